@@ -1,0 +1,1 @@
+//! A GPU as a safe Rust API: modules, memory, streams and events.

@@ -1,0 +1,1 @@
+//! The block scheduler, and what it asks of an execution engine.

@@ -1,0 +1,1 @@
+//! The warp-wide interpreter, which defines what each instruction means.

@@ -1,0 +1,1 @@
+//! Typed, linked kernels in a small core instruction set.

@@ -1,0 +1,1 @@
+//! Kernels compiled to native vector code.

@@ -1,0 +1,1 @@
+//! What the softwarp command and its library say to each other.

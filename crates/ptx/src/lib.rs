@@ -1,0 +1,3 @@
+//! Fat binaries and PTX text, read into a syntax tree.
+
+pub mod ast;

@@ -1,0 +1,77 @@
+//! The C functions that each library exports, and where each one leads in the core.
+//!
+//! The data is `exports.txt`. This file uses only the standard library, so that a build script can include it by path.
+
+const TABLE: &str = include_str!("exports.txt");
+
+/// The core's `int f(const char *name)`. A lacking function jumps to it with its own name, and so returns its result.
+pub const LACKING_SYMBOL: &str = "softwarp_lacking";
+
+/// A library that stands in for one of NVIDIA's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Face {
+    pub soname: &'static str,
+    /// Whether programs import its symbols with the soname as their version.
+    pub versioned: bool,
+    /// Its mark in the table.
+    tag: &'static str,
+}
+
+pub const FACES: &[Face] = &[
+    Face { soname: "libcudart.so.12", versioned: true, tag: "12" },
+    Face { soname: "libcudart.so.13", versioned: true, tag: "13" },
+    Face { soname: "libcuda.so.1", versioned: false, tag: "driver" },
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Export {
+    /// The name that programs import.
+    pub name: String,
+    /// The core's symbol with the same signature, or `None` if softwarp lacks the function.
+    pub core_symbol: Option<String>,
+}
+
+impl Face {
+    pub fn exports(&self) -> Vec<Export> {
+        let mut exports = Vec::new();
+        for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
+            let mut words = line.split_whitespace();
+            let (Some(tags), Some(names)) = (words.next(), words.next()) else { continue };
+            if !tags.split(',').any(|tag| tag == self.tag) {
+                continue;
+            }
+            let (name, per_thread) = names.split_once('+').map_or((names, None), |(name, end)| (name, Some(end)));
+            let target = Some(words.next().unwrap_or(name)).filter(|&target| target != "lacking");
+            exports.push(Export { name: name.to_owned(), core_symbol: target.map(|core| format!("softwarp_{core}")) });
+            if let Some(end) = per_thread {
+                let core_symbol = target.map(|core| format!("softwarp_{core}_per_thread"));
+                exports.push(Export { name: format!("{name}_{end}"), core_symbol });
+            }
+        }
+        exports
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_face_exports_a_name_twice() {
+        for face in FACES {
+            let mut names: Vec<String> = face.exports().into_iter().map(|export| export.name).collect();
+            names.sort();
+            assert!(!names.is_empty());
+            assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+        }
+    }
+
+    #[test]
+    fn every_line_belongs_to_a_face() {
+        for line in TABLE.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            assert!(matches!(words.len(), 2 | 3), "{line}");
+            assert!(words[0].split(',').all(|tag| FACES.iter().any(|face| face.tag == tag)), "{line}");
+        }
+    }
+}

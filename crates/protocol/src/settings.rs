@@ -1,0 +1,183 @@
+//! The user's choices, carried from the command to the library in `SOFTWARP_*` environment variables.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+const DEVICE: &str = "SOFTWARP_DEVICE";
+const GPUS: &str = "SOFTWARP_GPUS";
+const ENGINE: &str = "SOFTWARP_ENGINE";
+const THREADS: &str = "SOFTWARP_THREADS";
+const SEED: &str = "SOFTWARP_SEED";
+const VECTORS: &str = "SOFTWARP_VECTORS";
+const CACHE: &str = "SOFTWARP_CACHE";
+const PROGRESS: &str = "SOFTWARP_PROGRESS";
+const RECORDS: &str = "SOFTWARP_RECORDS";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// A name from [`crate::DeviceDescription::names`].
+    pub device: String,
+    pub gpus: u32,
+    pub engine: EngineChoice,
+    /// Worker threads; by default one for each core.
+    pub threads: Option<u32>,
+    /// Chooses among the schedules that a card might follow.
+    pub seed: Option<u64>,
+    /// The interpreter's vector instructions; by default the widest.
+    pub vectors: Option<String>,
+    pub cache: Option<PathBuf>,
+    /// Whether a long launch shows its progress, if standard error is a terminal.
+    pub progress: bool,
+    /// The folder that [`crate::Record`]s go to.
+    pub records: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EngineChoice {
+    #[default]
+    Auto,
+    Jit,
+    Interp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{variable} is `{value}`, but must be {expected}")]
+pub struct SettingsError {
+    pub variable: &'static str,
+    pub value: String,
+    pub expected: String,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            device: "h100".to_owned(),
+            gpus: 1,
+            engine: EngineChoice::Auto,
+            threads: None,
+            seed: None,
+            vectors: None,
+            cache: None,
+            progress: true,
+            records: None,
+        }
+    }
+}
+
+impl Settings {
+    pub const MAX_GPUS: u32 = 64;
+    pub const MAX_THREADS: u32 = 1024;
+
+    /// Reads this process's environment. An empty variable counts as unset.
+    pub fn from_environment() -> Result<Settings, SettingsError> {
+        Settings::read(&|variable| std::env::var_os(variable))
+    }
+
+    /// The variables that give a child process these settings. Those of absent values are left out.
+    pub fn to_environment(&self) -> Vec<(&'static str, OsString)> {
+        let text = |value: &dyn ToString| OsString::from(value.to_string());
+        let variables = [
+            (DEVICE, Some(text(&self.device))),
+            (GPUS, Some(text(&self.gpus))),
+            (ENGINE, Some(text(&self.engine))),
+            (THREADS, self.threads.map(|threads| text(&threads))),
+            (SEED, self.seed.map(|seed| text(&seed))),
+            (VECTORS, self.vectors.clone().map(OsString::from)),
+            (CACHE, self.cache.clone().map(OsString::from)),
+            (PROGRESS, Some(text(&u8::from(self.progress)))),
+            (RECORDS, self.records.clone().map(OsString::from)),
+        ];
+        variables.into_iter().filter_map(|(variable, value)| Some((variable, value?))).collect()
+    }
+
+    fn read(environment: &dyn Fn(&str) -> Option<OsString>) -> Result<Settings, SettingsError> {
+        let raw = |variable: &str| environment(variable).filter(|value| !value.is_empty());
+        let text = |variable: &str| raw(variable).map(|value| value.to_string_lossy().into_owned());
+        let number = |variable, low: u64, high: u64| {
+            parse(variable, text(variable), &format!("a number from {low} to {high}"), |n| (low..=high).contains(n))
+        };
+        let default = Settings::default();
+        Ok(Settings {
+            device: text(DEVICE).unwrap_or(default.device),
+            gpus: number(GPUS, 1, Settings::MAX_GPUS.into())?.map_or(default.gpus, |gpus| gpus as u32),
+            engine: parse(ENGINE, text(ENGINE), "auto, jit or interp", |_| true)?.unwrap_or(default.engine),
+            threads: number(THREADS, 1, Settings::MAX_THREADS.into())?.map(|threads| threads as u32),
+            seed: number(SEED, 0, u64::MAX)?,
+            vectors: text(VECTORS),
+            cache: raw(CACHE).map(PathBuf::from),
+            progress: number(PROGRESS, 0, 1)?.map_or(default.progress, |progress| progress == 1),
+            records: raw(RECORDS).map(PathBuf::from),
+        })
+    }
+}
+
+fn parse<T: FromStr>(
+    variable: &'static str,
+    value: Option<String>,
+    expected: &str,
+    valid: impl Fn(&T) -> bool,
+) -> Result<Option<T>, SettingsError> {
+    let Some(value) = value else { return Ok(None) };
+    match value.trim().parse() {
+        Ok(parsed) if valid(&parsed) => Ok(Some(parsed)),
+        _ => Err(SettingsError { variable, value, expected: expected.to_owned() }),
+    }
+}
+
+impl FromStr for EngineChoice {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<EngineChoice, &'static str> {
+        match name {
+            "auto" => Ok(EngineChoice::Auto),
+            "jit" => Ok(EngineChoice::Jit),
+            "interp" => Ok(EngineChoice::Interp),
+            _ => Err("the engines are auto, jit and interp"),
+        }
+    }
+}
+
+impl fmt::Display for EngineChoice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            EngineChoice::Auto => "auto",
+            EngineChoice::Jit => "jit",
+            EngineChoice::Interp => "interp",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(variables: &[(&str, OsString)]) -> Result<Settings, SettingsError> {
+        Settings::read(&|wanted| variables.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.clone()))
+    }
+
+    #[test]
+    fn settings_survive_the_environment() {
+        let settings = Settings {
+            device: "other".into(),
+            gpus: 4,
+            engine: EngineChoice::Interp,
+            threads: Some(3),
+            seed: Some(u64::MAX),
+            vectors: Some("plain".into()),
+            cache: Some("/a b/é".into()),
+            progress: false,
+            records: Some("/records".into()),
+        };
+        assert_eq!(read(&settings.to_environment()), Ok(settings));
+        assert_eq!(read(&[(THREADS, "".into())]), Ok(Settings::default()));
+    }
+
+    #[test]
+    fn a_bad_value_names_its_variable() {
+        let error = |variable, value: &str| read(&[(variable, value.into())]).unwrap_err().to_string();
+        assert_eq!(error(GPUS, "0"), "SOFTWARP_GPUS is `0`, but must be a number from 1 to 64");
+        assert_eq!(error(ENGINE, "fast"), "SOFTWARP_ENGINE is `fast`, but must be auto, jit or interp");
+    }
+}

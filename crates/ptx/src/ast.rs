@@ -17,6 +17,20 @@ pub struct Module {
     pub functions: Vec<Function>,
     /// `.alias name, target`.
     pub aliases: Vec<(String, String)>,
+    /// Items in a syntax that this parser does not know. Only what needs one of them has to fail.
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A well-bracketed item at the top of a file that could not be read, as a newer toolkit might write one.
+///
+/// A function of this kind is also listed in [`Module::functions`], with no parameters and with one
+/// [`StatementKind::Invalid`] for a body. A variable is listed nowhere else.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unreadable {
+    /// The name that the item seems to declare.
+    pub name: Option<String>,
+    pub line: u32,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +65,19 @@ pub enum Type {
     Opaque,
 }
 
+impl Type {
+    /// The size of one value in memory. An opaque type is a 64-bit handle.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Type::Pred => 1,
+            Type::Bits(bits) => u32::from(bits) / 8,
+            Type::F16 => 2,
+            Type::F32 => 4,
+            Type::F64 | Type::Opaque => 8,
+        }
+    }
+}
+
 /// A declared name in any state space: a variable, a parameter or a register.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
@@ -71,6 +98,22 @@ pub struct Variable {
     pub managed: bool,
     /// Scalar elements in memory order, short inner braces padded with zeros. It may end before the variable does.
     pub initializer: Vec<Initializer>,
+}
+
+impl Variable {
+    /// The whole size. The parser refuses any above [`crate::limits::VARIABLE_BYTES`], so sums of these do not wrap.
+    pub fn bytes(&self) -> u64 {
+        self.elements.saturating_mul(u64::from(self.element_bytes()))
+    }
+
+    /// A power of two: the declared alignment, or the element's size where that is larger.
+    pub fn alignment(&self) -> u32 {
+        self.align.unwrap_or(1).max(self.element_bytes())
+    }
+
+    fn element_bytes(&self) -> u32 {
+        self.ty.bytes() * u32::from(self.vector)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,6 +155,8 @@ pub struct Function {
     pub directives: Vec<(String, Vec<u32>)>,
     /// The text between the outer braces, and the line on which it starts. A declaration has none.
     pub(crate) body: Option<(Range<usize>, u32)>,
+    /// An index into [`Module::unreadable`], if the heading could not be read.
+    pub unreadable: Option<usize>,
 }
 
 impl Function {
@@ -137,11 +182,17 @@ pub enum StatementKind<'a> {
     Declaration(Variable),
     Label(&'a str),
     /// `name: .branchtargets a, b, c;`.
-    BranchTargets { name: &'a str, labels: Vec<&'a str> },
+    BranchTargets {
+        name: &'a str,
+        labels: Vec<&'a str>,
+    },
     Location(Location),
     Instruction(Instruction<'a>),
     /// Text up to the next `;` that is not PTX as this parser knows it. The rest of the body is still read.
-    Invalid { text: &'a str, reason: String },
+    Invalid {
+        text: &'a str,
+        reason: String,
+    },
 }
 
 /// `.loc`.
@@ -190,7 +241,10 @@ pub enum Operand<'a> {
     /// `name[3]`: the address of an array's element.
     Element(&'a str, i64),
     /// `[name]`, `[name + 8]`, `[16]`.
-    Address { base: Option<&'a str>, offset: i64 },
+    Address {
+        base: Option<&'a str>,
+        offset: i64,
+    },
     /// `[a, b, {x, y}]`, as textures and tensor copies write it.
     Coordinates(Vec<Operand<'a>>),
     /// `{a, b}`.

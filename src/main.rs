@@ -1,1 +1,55 @@
-fn main() {}
+//! The `softwarp` command: compiles programs, starts them on our runtime, and gathers what they report.
+//!
+//! It runs no kernel itself. That is the work of the library that it carries, inside the program's own process.
+
+#![forbid(unsafe_code)]
+
+mod bundle;
+mod cache;
+mod cc;
+mod cli;
+mod compiler;
+mod failure;
+mod run;
+mod show;
+mod toolkit;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+use softwarp_protocol::{DeviceDescription, Settings};
+
+use crate::cache::Cache;
+use crate::cli::{CacheAction, Command};
+use crate::failure::{Result, usage};
+use crate::run::supervisor;
+
+fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let result = match words.get(1) {
+        Some(word) if word == supervisor::BECOME => Err(supervisor::become_program(&words[2..])),
+        _ => execute(Command::parse_from(words)),
+    };
+    ExitCode::from(result.unwrap_or_else(|failure| failure.report()))
+}
+
+/// Returns the exit status.
+fn execute(command: Command) -> Result<u8> {
+    let mut settings = Settings::from_environment().map_err(usage)?;
+    if let Command::Run(cli::Run { machine, .. }) | Command::Env(machine) = &command {
+        machine.apply(&mut settings);
+    }
+    let device = DeviceDescription::named(&settings.device).map_err(usage)?.compute_capability();
+    let cache = Cache::open(settings.cache.as_deref())?;
+    match command {
+        Command::Run(run) => return run::main(&run, settings, &cache, device),
+        Command::Doctor { .. } => return Err(usage("doctor")),
+        Command::Cc { arguments } => cc::main(&arguments, &cache, device)?,
+        Command::Env(machine) => show::environment(&cache, machine.compiler, &settings)?,
+        Command::Devices => show::devices(&settings)?,
+        Command::Cache { action: None | Some(CacheAction::Show) } => show::cache(&cache)?,
+        Command::Cache { action: Some(CacheAction::Clear) } => cache.clear()?,
+    }
+    Ok(0)
+}

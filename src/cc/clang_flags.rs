@@ -1,0 +1,184 @@
+//! What nvcc's options mean to clang. An option that is not here fails by name.
+
+use super::architecture::Architecture;
+use super::arguments::{Argument, Arguments, split_list, split_words};
+use crate::failure::{Result, usage};
+
+/// Read where they matter: by the driver, or at the end of [`Flags::translate`].
+const READ_ELSEWHERE: &str = "archiver-binary compile cudadevrt cudart default-stream dependency-output \
+    dependency-target-name device-c device-debug device-link device-w dopt dryrun fmad ftz generate-dependencies \
+    generate-dependencies-with-compile generate-dependency-targets generate-line-info generate-nonsystem-dependencies \
+    generate-nonsystem-dependencies-with-compile lib link no-device-link output-directory output-file preprocess \
+    prec-div prec-sqrt ptx relocatable-device-code run run-args use_fast_math verbose x";
+
+/// These steer NVIDIA's own tools, or ask for what clang always does.
+const WITHOUT_EFFECT: &str = "allow-unsupported-compiler brief-diagnostics compiler-bindir compress-mode cudafe-options \
+    device-entity-has-hidden-visibility diag-error diag-suppress diag-warn display-error-number expt-extended-lambda \
+    expt-relaxed-constexpr extended-lambda extra-device-vectorization fatbin-options forward-unknown-opts \
+    forward-unknown-to-host-compiler forward-unknown-to-host-linker jobserver jump-table-density \
+    keep-device-functions m64 machine maxrregcount no-compress no-display-error-number nvlink-options \
+    objdir-as-tempdir Ofast-compile optimization-info ptxas-options resource-usage restrict \
+    source-in-ptx split-compile split-compile-extended static-global-template-stub threads Wdefault-stream-launch \
+    Wext-lambda-captures-this Wmissing-launch-bounds Wno-deprecated-gpu-targets";
+
+const TRUTH: &[&str] = &["true", "false"];
+const CHOICES: &[(&str, &[&str])] = &[
+    ("cudart", &["none", "shared", "static"]),
+    ("default-stream", &["legacy", "null", "per-thread"]),
+    ("fmad", TRUTH),
+    ("ftz", TRUTH),
+    ("machine", &["64"]),
+    ("prec-div", TRUTH),
+    ("prec-sqrt", TRUTH),
+    ("relocatable-device-code", TRUTH),
+    ("x", &["c", "c++", "cu"]),
+];
+
+/// clang rejects these by default, where the GCC behind nvcc only warns.
+const LENIENT: &[&str] = &[
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+    "-Wno-reserved-user-defined-literal",
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-unknown-warning-option",
+    "-Wno-unknown-cuda-version",
+    "-Wno-unknown-pragmas",
+    "-Qunused-arguments",
+];
+
+#[derive(Default)]
+pub struct Flags {
+    /// For every source.
+    pub common: Vec<String>,
+    /// For C++ and CUDA sources.
+    pub cxx: Vec<String>,
+    /// For both passes over a CUDA source.
+    pub cuda: Vec<String>,
+    /// Last in the device pass, to undo what the user asked of the host's code.
+    pub device: Vec<String>,
+    pub link: Vec<String>,
+}
+
+impl Flags {
+    pub fn translate(arguments: &Arguments, architecture: Architecture, headers: &str) -> Result<Flags> {
+        let mut flags = Flags::default();
+        add(&mut flags.common, LENIENT);
+        add(&mut flags.common, &["-isystem", headers]);
+        add(&mut flags.cxx, &["-std=gnu++17"]);
+        let forwards = arguments.has("forward-unknown-to-host-compiler") || arguments.has("forward-unknown-opts");
+        for argument in &arguments.0 {
+            match argument {
+                Argument::Input(_) => {}
+                Argument::Known(option, value) => flags.add_option(option.long, option.short, value)?,
+                Argument::Unknown(word) if forwards => flags.add_host(&[word]),
+                Argument::Unknown(word) if arguments.has("forward-unknown-to-host-linker") => {
+                    add(&mut flags.link, &[word]);
+                }
+                Argument::Unknown(word) => return Err(usage(format!("unknown option {word}"))),
+            }
+        }
+        flags.add_cuda(arguments, architecture, headers);
+        Ok(flags)
+    }
+
+    fn add_option(&mut self, long: &str, short: &str, value: &str) -> Result<()> {
+        if let Some((_, choices)) = CHOICES.iter().find(|(name, choices)| *name == long && !choices.contains(&value)) {
+            return Err(usage(format!("-{short} takes one of {}, not `{value}`", choices.join(", "))));
+        }
+        let items = split_list(value);
+        let each = |flag: &str| -> Vec<String> {
+            items.iter().flat_map(|item| [flag.to_owned(), item.trim_matches('"').to_owned()]).collect()
+        };
+        let shell_words = || split_words(&items.join(" "), &format!("-{short}"));
+        match long {
+            "define-macro" => self.common.extend(items.iter().map(|item| format!("-D{item}"))),
+            "undefine-macro" | "include-path" | "system-include" | "pre-include" => {
+                self.common.extend(each(&format!("-{short}")));
+            }
+            "library" | "library-path" => self.link.extend(each(&format!("-{short}"))),
+            "shared" => add(&mut self.link, &["-shared"]),
+            "compiler-options" => self.add_host(&shell_words()?),
+            "linker-options" => self.link.extend(shell_words()?.into_iter().flat_map(|word| ["-Xlinker".into(), word])),
+            "optimize" => self.common.push(format!("-O{value}")),
+            "debug" | "profile" => self.add_host(&[format!("-{short}")]),
+            // Our headers need C++11.
+            "std" if value == "c++03" => add(&mut self.cxx, &["-std=gnu++11"]),
+            "std" | "ftemplate-depth" | "ftemplate-backtrace-limit" => self.cxx.push(format!("-{short}={value}")),
+            "no-exceptions" => add(&mut self.cxx, &["-fno-exceptions"]),
+            "disable-warnings" | "Wreorder" | "Wno-deprecated-declarations" => self.common.push(format!("-{short}")),
+            // The two compilers warn of different things, and a build that passes with nvcc should pass here.
+            "Werror" => {}
+            _ if READ_ELSEWHERE.split(' ').chain(WITHOUT_EFFECT.split(' ')).any(|name| name == long) => {}
+            _ => return Err(usage(format!("-{short} needs nvcc, and the compiler in use is clang"))),
+        }
+        Ok(())
+    }
+
+    /// The host compiler is also the one that links.
+    fn add_host(&mut self, words: &[impl AsRef<str>]) {
+        for word in words.iter().map(AsRef::as_ref) {
+            let is_standard = word.starts_with("-std=") && word.contains("++");
+            add(if is_standard { &mut self.cxx } else { &mut self.common }, &[word]);
+            add(&mut self.link, &[word]);
+        }
+    }
+
+    fn add_cuda(&mut self, arguments: &Arguments, architecture: Architecture, headers: &str) {
+        add(&mut self.cuda, &["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "--cuda-feature=+ptx83"]);
+        // Without a version, clang would launch through calls that CUDA has dropped.
+        add(&mut self.cuda, &["-Xclang", "-target-sdk-version=12.0", "-include", &format!("{headers}/cuda_runtime.h")]);
+        // For the host's code, where clang would otherwise fuse as it does on the device.
+        add(&mut self.cuda, &["-ffp-contract=off"]);
+        self.cuda.push(format!("--cuda-gpu-arch=sm_{architecture}"));
+        self.cuda.push(format!("-D__CUDA_ARCH_LIST__={}0", architecture.number));
+        if arguments.is_relocatable() {
+            add(&mut self.cuda, &["-fgpu-rdc", "-D__CUDACC_RDC__"]);
+        }
+        if arguments.last("default-stream") == Some("per-thread") {
+            add(&mut self.common, &["-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"]);
+        }
+
+        // The host pass sees the same code and gives the same warnings.
+        add(&mut self.device, &["-w", "-O3", "-g0", "-fno-fast-math", "-fno-math-errno"]);
+        add(&mut self.device, &["-fno-lto", "-fno-stack-protector"]);
+        if arguments.has("device-debug") {
+            add(&mut self.cuda, &["-D__CUDACC_DEBUG__"]);
+            add(&mut self.device, &[if arguments.has("dopt") { "-O3" } else { "-O0" }, "-g"]);
+        } else if arguments.has("generate-line-info") {
+            add(&mut self.device, &["-gline-tables-only"]);
+        }
+        let is_fast = arguments.has("use_fast_math");
+        if is_fast {
+            add(&mut self.cuda, &["-D__USE_FAST_MATH__"]);
+        }
+        for (long, flag) in [("prec-div", "-nvptx-prec-divf32=0"), ("prec-sqrt", "-nvptx-prec-sqrtf32=0")] {
+            if arguments.last(long).map_or(is_fast, |value| value == "false") {
+                add(&mut self.device, &["-mllvm", flag]);
+            }
+        }
+        if arguments.last("ftz").map_or(is_fast, |value| value == "true") {
+            add(&mut self.device, &["-fgpu-flush-denormals-to-zero", "-D__CUDA_FTZ"]);
+        }
+        let fuses = arguments.last("fmad") != Some("false");
+        add(&mut self.device, &[if fuses { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=off" }]);
+    }
+}
+
+fn add(flags: &mut Vec<String>, words: &[&str]) {
+    flags.extend(words.iter().map(|&word| word.to_owned()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cc::options::OPTIONS;
+
+    #[test]
+    fn every_listed_name_is_an_option() {
+        for name in READ_ELSEWHERE.split(' ').chain(WITHOUT_EFFECT.split(' ')) {
+            assert!(OPTIONS.iter().any(|option| option.long == name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! `softwarp cc`: either compiler behind nvcc's flags, with what softwarp needs added.
+//!
+//! What it needs is PTX for an architecture that the device runs, line information, and our runtime in place of NVIDIA's.
+
+mod architecture;
+mod arguments;
+mod clang;
+mod clang_flags;
+pub mod depfile;
+mod device_link;
+mod nvcc;
+mod options;
+
+use std::process::Command;
+use std::{env, io};
+
+pub use arguments::{Argument, Arguments, Language, Phase, split_words};
+use clap::ValueEnum;
+
+use crate::cache::Cache;
+use crate::compiler::{Compiler, INSIDE_COMPILER, Kind, Version};
+use crate::failure::{Context, Failure, Result, usage};
+use crate::toolkit::Runtime;
+
+/// A compiler, ready to build for one device.
+pub struct Driver<'a> {
+    compiler: &'a Compiler,
+    version: Version,
+    cache: &'a Cache,
+    /// The device's compute capability.
+    device: u32,
+    /// Whether standard output is reserved for a program that is to follow.
+    spare_stdout: bool,
+}
+
+pub fn main(words: &[String], cache: &Cache, device: u32) -> Result<()> {
+    if let Some(compiler) = env::var_os(INSIDE_COMPILER) {
+        return Err(Failure::Stopped(format!("{compiler:?} leads back to softwarp; set CUDACXX to a real compiler")));
+    }
+    let mut arguments = Arguments::parse(words)?;
+    if arguments.0.is_empty() {
+        return Err(usage("cc takes nvcc's arguments, as in `softwarp cc -O2 app.cu -o app`"));
+    }
+    let kind =
+        |name| Kind::from_str(name, false).map_err(|_| usage(format!("--compiler is nvcc or clang, not {name}")));
+    let compiler = Compiler::find(arguments.last("compiler").map(kind).transpose()?)?;
+    arguments.remove(&["compiler"]);
+    Driver { spare_stdout: false, ..Driver::new(&compiler, cache, device)? }.run(arguments)
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(compiler: &'a Compiler, cache: &'a Cache, device: u32) -> Result<Driver<'a>> {
+        Ok(Driver { compiler, version: compiler.version()?, cache, device, spare_stdout: true })
+    }
+
+    pub fn run(&self, mut arguments: Arguments) -> Result<()> {
+        // Link-time optimisation would put NVIDIA's own intermediate form in the place of PTX.
+        arguments.remove(&["dlink-time-opt", "lto", "gen-opt-lto"]);
+        let is_embedded = matches!(arguments.phase(), Phase::Object | Phase::Archive | Phase::Link);
+        if is_embedded && !arguments.has("device-debug") && !arguments.has("generate-line-info") {
+            arguments.push("generate-line-info", "");
+        }
+        match self.compiler.kind {
+            Kind::Nvcc => nvcc::run(self, arguments),
+            Kind::Clang => clang::run(self, arguments),
+        }
+    }
+
+    /// The folder of our libraries for this compiler. The cache's path is always Unicode.
+    fn link_folder(&self) -> Result<String> {
+        Ok(Runtime::unpack(self.cache)?.link_folder(self.compiler.runtime()?).display().to_string())
+    }
+
+    fn execute(&self, command: &mut Command) -> Result<()> {
+        if self.spare_stdout {
+            command.stdout(io::stderr());
+        }
+        let program = command.get_program().display().to_string();
+        let status = command.status().cannot(format!("start {program}"))?;
+        match status.code() {
+            Some(0) => Ok(()),
+            Some(code) => Err(Failure::Compiler(code as u8)),
+            None => Err(Failure::Stopped(format!("{program} ended with {status}"))),
+        }
+    }
+}
+
+/// The libraries that come with a link. The runtime is the shared one unless the user wants none.
+fn runtime_libraries(arguments: &Arguments) -> &'static [&'static str] {
+    // nvcc adds the last three for its static runtime, and programs have come to rely on them.
+    if arguments.last("cudart") == Some("none") { &[] } else { &["cudart", "rt", "pthread", "dl"] }
+}

@@ -1,0 +1,36 @@
+//! Driving nvcc. All that we do not rewrite goes to it as it came, for it to judge.
+
+use super::architecture::Architecture;
+use super::arguments::{Arguments, Phase};
+use super::{Driver, runtime_libraries};
+use crate::failure::Result;
+
+pub fn run(driver: &Driver, mut arguments: Arguments) -> Result<()> {
+    let oldest = if driver.version.major == 12 { 50 } else { 75 };
+    let architecture = Architecture::take(&mut arguments, oldest, driver.device)?;
+    let mut ours = Arguments::default();
+    if arguments.has("cubin") {
+        ours.push("gpu-architecture", format!("sm_{architecture}"));
+    } else {
+        ours.push("generate-code", format!("arch=compute_{architecture},code=compute_{architecture}"));
+    }
+    if architecture.number < 75 {
+        ours.push("Wno-deprecated-gpu-targets", "");
+    }
+    if matches!(arguments.phase(), Phase::DeviceLink | Phase::Link) {
+        let folder = driver.link_folder()?;
+        // nvcc hands this to a shell. As a RUNPATH, it lets the program run by itself and still yields to `softwarp run`.
+        ours.push("linker-options", format!("--enable-new-dtags,-rpath,\"{folder}\""));
+        ours.push("library-path", folder);
+        for library in runtime_libraries(&arguments) {
+            arguments.push("library", *library);
+        }
+        arguments.remove(&["cudart"]);
+        arguments.push("cudart", "none");
+        // nvcc looks in `lib64`, which the wheels do not have.
+        if let Some(nvidia) = driver.compiler.nvidia_folder() {
+            arguments.push("library-path", nvidia.join("lib").display().to_string());
+        }
+    }
+    driver.execute(driver.compiler.command().args(ours.words()).args(arguments.words()))
+}

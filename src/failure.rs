@@ -1,0 +1,54 @@
+//! Why the command stopped, and the exit status that says so.
+
+use std::fmt::Display;
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+pub const WRONG_USAGE: u8 = 2;
+pub const TIMED_OUT: u8 = 124;
+pub const CANNOT_GO_ON: u8 = 125;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The command line or a setting is wrong.
+    Usage(String),
+    /// softwarp could not go on.
+    Stopped(String),
+    /// A compiler ended with this status, and has said why.
+    Compiler(u8),
+}
+
+impl Failure {
+    /// Prints what has not been said yet, and returns the exit status.
+    pub fn report(&self) -> u8 {
+        let (message, status) = match self {
+            Failure::Usage(message) => (message, WRONG_USAGE),
+            Failure::Stopped(message) => (message, CANNOT_GO_ON),
+            Failure::Compiler(status) => return *status,
+        };
+        tell(message);
+        status
+    }
+}
+
+/// Says something on standard error. Standard output belongs to the program.
+pub fn tell(message: &str) {
+    use std::io::Write;
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "softwarp: {message}");
+}
+
+pub trait Context<T> {
+    /// Completes the sentence "cannot ...".
+    fn cannot(self, action: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Context<T> for std::result::Result<T, E> {
+    fn cannot(self, action: impl Display) -> Result<T> {
+        self.map_err(|error| Failure::Stopped(format!("cannot {action}: {error}")))
+    }
+}
+
+pub fn usage(message: impl Display) -> Failure {
+    Failure::Usage(message.to_string())
+}

@@ -1,0 +1,99 @@
+//! `softwarp run`: compile the target if it is a source, start it on our runtime, and pick the exit status.
+
+mod program;
+pub mod supervisor;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+use signal_hook::low_level;
+use softwarp_protocol::{Record, Settings};
+
+use self::supervisor::{Ending, supervise};
+use crate::cache::Cache;
+use crate::cc::{Language, split_words};
+use crate::cli::Run;
+use crate::compiler::{Compiler, find_program};
+use crate::failure::{CANNOT_GO_ON, Context, Result, TIMED_OUT, tell, usage};
+use crate::toolkit::{self, Runtime};
+
+pub fn main(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result<u8> {
+    let mut words = run.command.clone();
+    let target = PathBuf::from(&words[0]);
+    let (program, compiler) = if Language::of(&target).is_some() {
+        let (name, flags) = source_and_flags(&target, &run.flags)?;
+        let compiler = Compiler::find(run.machine.compiler)?;
+        words[0] = target.with_extension("").into();
+        (program::compile(&name, &flags, &compiler, cache, device)?, Some(compiler))
+    } else if !run.flags.is_empty() {
+        return Err(usage(format!("--flags is for a source file, and {} is none", target.display())));
+    } else {
+        (find_target(&words[0])?, Compiler::find_if_any(run.machine.compiler)?)
+    };
+
+    let runtime = Runtime::unpack(cache)?;
+    let folder = tempfile::Builder::new().prefix("softwarp-run-").clone();
+    let records = folder.tempdir().or_else(|_| folder.tempdir_in(cache.root())).cannot("make a temporary folder")?;
+    let settings = Settings { records: Some(records.path().to_owned()), ..settings };
+    let mut variables = toolkit::environment(cache, &runtime, compiler.as_ref(), &settings)?;
+    variables.push(runtime.audit_variable()?);
+    let ending = supervise(&program, &words, variables, run.timeout)?;
+
+    // The program may have emptied the temporary folder.
+    let written = Record::read_all(records.path()).unwrap_or_default();
+    drop(records);
+    Ok(status(ending, written.iter().any(|record| matches!(record, Record::Failed { .. })), run.timeout))
+}
+
+/// The program's name, and the compiler's arguments.
+fn source_and_flags(source: &Path, flags: &[String]) -> Result<(String, Vec<String>)> {
+    let path = source.to_str().ok_or_else(|| usage(format!("the name of {} is not Unicode", source.display())))?;
+    if !source.is_file() {
+        return Err(usage(format!("there is no file {path}")));
+    }
+    let mut words = vec![if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }];
+    words.extend(split_words(&flags.join(" "), "--flags")?);
+    Ok((source.file_stem().unwrap_or_default().display().to_string(), words))
+}
+
+fn find_target(name: &OsStr) -> Result<PathBuf> {
+    // Ours comes first on the program's PATH, and is not on our own.
+    if name == "nvcc" {
+        return Ok(name.into());
+    }
+    find_program(name).ok_or_else(|| {
+        let (shown, path) = (name.display(), Path::new(name));
+        let local: OsString = Path::new(".").join(name).into();
+        usage(match (find_program(&local), path.exists()) {
+            (Some(_), _) => format!("{shown} is not on PATH; the one in this folder is ./{shown}"),
+            (None, true) => format!("{shown} is neither a program nor a source file (.cu, .cpp, .cc, .cxx, .c)"),
+            (None, false) => format!("there is no program {shown}"),
+        })
+    })
+}
+
+fn status(ending: Ending, has_failed: bool, limit: Option<Duration>) -> u8 {
+    match ending {
+        Ending::TimedOut => {
+            tell(&format!("timeout: the program was stopped after {} s", limit.unwrap_or_default().as_secs_f64()));
+            TIMED_OUT
+        }
+        Ending::Signalled(signal @ (SIGINT | SIGTERM | SIGHUP)) => {
+            // A shell leaves its loop only if its child dies of the signal too.
+            let _ = low_level::emulate_default_handler(signal);
+            128 + signal as u8
+        }
+        // Programs that never look at an error code would otherwise pass without having run a kernel.
+        _ if has_failed => CANNOT_GO_ON,
+        Ending::Exited(status) => status,
+        Ending::Signalled(signal) => {
+            if signal != SIGPIPE {
+                let name = low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned);
+                tell(&format!("the program was ended by {name}"));
+            }
+            128 + signal as u8
+        }
+    }
+}

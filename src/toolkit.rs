@@ -1,0 +1,109 @@
+//! A folder shaped like NVIDIA's toolkit, and the environment that points a program or a build at it.
+//!
+//! Makefiles ignore `CUDACXX` and link the static runtime by name. They do follow `PATH` and `CUDA_HOME`.
+
+use std::ffi::OsString;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::{env, iter};
+
+use softwarp_protocol::Settings;
+
+use crate::bundle::{HEADERS, RUNTIME};
+use crate::cache::Cache;
+use crate::compiler::{Compiler, folders_in};
+use crate::failure::{Context, Result};
+
+/// A file in each of our toolkits that names the real compiler, or is empty.
+const COMPILER_FILE: &str = "softwarp-compiler";
+
+pub type Variables = Vec<(&'static str, OsString)>;
+
+/// The unpacked core library and its faces.
+pub struct Runtime {
+    folder: PathBuf,
+}
+
+impl Runtime {
+    pub fn unpack(cache: &Cache) -> Result<Runtime> {
+        Ok(Runtime { folder: RUNTIME.unpack(cache)? })
+    }
+
+    /// The folder of the shared libraries.
+    pub fn libraries(&self) -> PathBuf {
+        self.folder.join("lib")
+    }
+
+    /// The folder that a linker needs for one major version of CUDA.
+    pub fn link_folder(&self, major: u32) -> PathBuf {
+        self.folder.join(format!("cuda-{major}"))
+    }
+
+    /// Reaches the programs that `LD_LIBRARY_PATH` does not: see `native/audit.c`.
+    pub fn audit_variable(&self) -> Result<(&'static str, OsString)> {
+        put_first("LD_AUDIT", self.libraries().join("libsoftwarp_audit.so"))
+    }
+}
+
+/// The variables under which programs run on softwarp, and builds compile for it.
+pub fn environment(
+    cache: &Cache,
+    runtime: &Runtime,
+    compiler: Option<&Compiler>,
+    settings: &Settings,
+) -> Result<Variables> {
+    let home = make(cache, runtime, compiler)?;
+    let mut variables = vec![
+        put_first("PATH", home.join("bin"))?,
+        put_first("LD_LIBRARY_PATH", runtime.libraries())?,
+        ("CUDA_HOME", home.clone().into()),
+        ("CUDA_PATH", home.clone().into()),
+        ("CUDACXX", home.join("bin/nvcc").into()),
+    ];
+    variables.extend(Settings { cache: Some(cache.root().to_owned()), ..settings.clone() }.to_environment());
+    Ok(variables)
+}
+
+/// If `nvcc` is ours, the compiler that it stands for: an empty path where there was none.
+pub fn compiler_behind(nvcc: &Path) -> Option<PathBuf> {
+    let bytes = fs::read(nvcc.parent()?.parent()?.join(COMPILER_FILE)).ok()?;
+    Some(OsString::from_vec(bytes).into())
+}
+
+fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Result<PathBuf> {
+    let softwarp = env::current_exe().cannot("find softwarp's own file")?;
+    let real = compiler.map_or(Path::new(""), |compiler| &compiler.path);
+    let headers = match compiler.and_then(Compiler::nvidia_folder) {
+        Some(folder) => folder.join("include"),
+        None => HEADERS.unpack(cache)?,
+    };
+    let key = (&softwarp, real, fs::metadata(real).and_then(|found| found.modified()).ok(), &headers, &runtime.folder);
+    let is_whole = |folder: &Path| ["bin/nvcc", "lib64", COMPILER_FILE].iter().all(|path| folder.join(path).exists());
+    cache.folder("toolkits", key, is_whole, |draft, _| {
+        // A compiler that we cannot use says so when a build calls it. Programs that compile nothing still run.
+        let major = compiler.and_then(|compiler| compiler.runtime().ok()).unwrap_or(13);
+        symlink(&headers, draft.join("include"))?;
+        symlink(runtime.link_folder(major), draft.join("lib64"))?;
+        symlink("lib64", draft.join("lib"))?;
+        fs::write(draft.join(COMPILER_FILE), real.as_os_str().as_bytes())?;
+        fs::create_dir(draft.join("bin"))?;
+        let script =
+            ["#!/bin/sh\nCUDACXX=".as_bytes(), &quote(real)?, b" exec ", &quote(&softwarp)?, b" cc \"$@\"\n"].concat();
+        OpenOptions::new().write(true).create_new(true).mode(0o755).open(draft.join("bin/nvcc"))?.write_all(&script)
+    })
+}
+
+/// The text as one word of a POSIX shell.
+pub fn quote(text: impl AsRef<std::ffi::OsStr>) -> io::Result<Vec<u8>> {
+    Ok(shlex::bytes::try_quote(text.as_ref().as_bytes()).map_err(io::Error::other)?.into_owned())
+}
+
+fn put_first(variable: &'static str, path: PathBuf) -> Result<(&'static str, OsString)> {
+    // An empty variable must not become an empty entry, which would mean the current folder.
+    let is_empty = env::var_os(variable).is_none_or(|list| list.is_empty());
+    let rest = folders_in(variable).into_iter().filter(|other| !is_empty && *other != path);
+    Ok((variable, env::join_paths(iter::once(path.clone()).chain(rest)).cannot(format!("extend {variable}"))?))
+}

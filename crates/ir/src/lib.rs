@@ -1,1 +1,32 @@
 //! Typed, linked kernels in a small core instruction set.
+//!
+//! [`Program::lower`] turns a PTX kernel and all that it calls into one flat control-flow graph. Calls are inlined or
+//! become jumps, guards become branches and selects, and no opcode string survives, so an engine has few things to
+//! know. This crate must not know how a kernel is executed, nor where device memory lies.
+#![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+pub mod analysis;
+pub mod bank;
+mod code;
+mod kernel;
+mod link;
+mod lower;
+mod op;
+mod passes;
+mod print;
+mod program;
+mod source;
+pub mod window;
+
+pub use code::*;
+pub use kernel::{Dim3, Kernel, Missing, Parameter};
+pub use op::*;
+pub use program::{LowerError, Program, Variable, VariableId};
+pub use source::{Origin, Place};
+
+/// How many threads execute an instruction together.
+pub const WARP_SIZE: usize = LaneMask::BITS as usize;
+
+/// One bit for each lane of a warp.
+pub type LaneMask = u32;

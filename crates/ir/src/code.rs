@@ -1,0 +1,469 @@
+//! Instructions and control flow.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Class, Op, Origin};
+
+/// A virtual register. It may be written in several places.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg(pub u32);
+
+/// A basic block. In a finished kernel, running the lowest-numbered block first makes diverged lanes meet again as
+/// early as they can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(pub u32);
+
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Register(Reg),
+    /// Only the bits of the class that the instruction expects count; a predicate is 0 or 1.
+    Immediate(u64),
+    /// The value at this offset of the launch's [`bank`](crate::bank).
+    Bank(u32),
+}
+
+impl Operand {
+    pub fn register(self) -> Option<Reg> {
+        match self {
+            Operand::Register(register) => Some(register),
+            _ => None,
+        }
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(register: Reg) -> Self {
+        Operand::Register(register)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub instructions: Vec<Instruction>,
+    pub terminator: Terminator,
+    /// Where the terminator came from.
+    pub origin: Origin,
+    /// This block heads a loop that may wait for another thread, for the host or for time to pass.
+    pub polls: bool,
+}
+
+/// All arguments are read before any result is written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instruction {
+    pub operation: Operation,
+    pub results: SmallVec<[Reg; 2]>,
+    pub arguments: SmallVec<[Operand; 3]>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Compute(Op),
+    Special(Special),
+    /// From the address, one result for each element. Narrow elements are zero-extended.
+    Load(Access),
+    /// The address, then one value for each element.
+    Store(Access),
+    /// The address, the value, and for a compare-and-swap the replacement. The old value is the result, if there is
+    /// one. A 128-bit value takes two places.
+    Atomic(Access, AtomicOp),
+    Fence { scope: Scope, sequential: bool },
+    /// Waits for the lanes in its first argument. Always the first instruction of its block.
+    Collective(Collective),
+    Service(Service),
+    /// Gone from a finished kernel.
+    Linkage(Linkage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    /// Along the axis 0, 1 or 2.
+    ThreadIndex(u8),
+    BlockIndex(u8),
+    Lane,
+    Warp,
+    ActiveMask,
+    /// How many threads voted true at the barrier that this thread passed last.
+    BarrierVotes,
+    Multiprocessor,
+    MultiprocessorCount,
+    GridId,
+    Cycles,
+    Nanoseconds,
+    /// The generic addresses of constant memory start here.
+    ConstantStart,
+    ConstantEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Global,
+    /// Addressed like `Global`; never written while a kernel runs.
+    Const,
+    Shared,
+    Local,
+    Param,
+    Generic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    /// The size of an element. The whole access must be aligned to its whole size.
+    pub bytes: u8,
+    pub elements: u8,
+    /// Added to the address argument, wrapping at the address's width.
+    pub offset: i32,
+    pub order: Order,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Weak,
+    Volatile,
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scope {
+    Block,
+    Cluster,
+    Device,
+    System,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Add,
+    /// On as many values of the type as fill the access.
+    FloatAdd(crate::FloatType),
+    FloatMin(crate::FloatType),
+    FloatMax(crate::FloatType),
+    Min { signed: bool },
+    Max { signed: bool },
+    Increment,
+    Decrement,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    CompareSwap,
+}
+
+/// Arguments are listed after the member mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    Sync,
+    /// Value, lane or distance, and PTX's packed segment mask and clamp. Gives the value and whether the source lane
+    /// was in range.
+    Shuffle(ShuffleMode),
+    /// Gives the mask of the members whose predicate holds, and the mask of the members that took part.
+    Ballot,
+    /// Of a 64-bit value. Gives the mask of the members with the same value, and the mask of those that took part.
+    Match,
+    Reduce(Reduction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ShuffleMode {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Add,
+    Min { signed: bool },
+    Max { signed: bool },
+    And,
+    Or,
+    Xor,
+}
+
+/// What the runtime does for a thread. Arguments and results are 64 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    /// Format and argument buffer.
+    Printf,
+    /// Message, file, line and function.
+    AssertFailed,
+    Malloc,
+    Free,
+    /// A hint that the thread is waiting for something.
+    Sleep,
+}
+
+/// Calls between routines that were not inlined. All values are 32-bit words, but for a function pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Linkage {
+    /// Gives the return site, the stack pointer and the parameters.
+    Enter,
+    /// Takes the function pointer, the stack pointer and the arguments.
+    Call,
+    /// Takes the return site, the stack pointer that `Enter` gave, and the results.
+    Return,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Terminator {
+    Jump(BlockId),
+    Branch { condition: Operand, taken: BlockId, otherwise: BlockId },
+    /// On a 32-bit value. One that has no case is an invalid program counter.
+    Switch { value: Operand, cases: Vec<(u32, BlockId)> },
+    Barrier(Barrier),
+    Exit,
+    Trap(Trap),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Barrier {
+    pub id: Operand,
+    /// How many threads to wait for; without it, all that have not exited.
+    pub threads: Option<Operand>,
+    /// A predicate to count; see [`Special::BarrierVotes`].
+    pub vote: Option<Operand>,
+    /// False for a mere arrival.
+    pub waits: bool,
+    pub next: BlockId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trap {
+    /// The program's own `trap`.
+    Explicit,
+    /// Something that softwarp lacks, or cannot read.
+    Unsupported(String),
+}
+
+impl Special {
+    pub fn class(self) -> Class {
+        use Special::*;
+        match self {
+            GridId | Cycles | Nanoseconds | ConstantStart | ConstantEnd => Class::B64,
+            _ => Class::B32,
+        }
+    }
+}
+
+impl Space {
+    pub fn address_class(self) -> Class {
+        match self {
+            Space::Global | Space::Const | Space::Generic => Class::B64,
+            Space::Shared | Space::Local | Space::Param => Class::B32,
+        }
+    }
+}
+
+impl Access {
+    /// An ordinary access to one element.
+    pub fn plain(space: Space, bytes: u8, offset: i32) -> Self {
+        Access { space, bytes, elements: 1, offset, order: Order::Weak, scope: Scope::Block }
+    }
+
+    pub fn total_bytes(self) -> u32 {
+        u32::from(self.bytes) * u32::from(self.elements)
+    }
+
+    pub fn value_class(self) -> Class {
+        if self.bytes > 4 { Class::B64 } else { Class::B32 }
+    }
+}
+
+impl Instruction {
+    pub fn new(operation: Operation, results: &[Reg], arguments: &[Operand], origin: Origin) -> Self {
+        Instruction { operation, results: results.into(), arguments: arguments.into(), origin }
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.arguments.iter().filter_map(|argument| argument.register())
+    }
+
+    /// The class in which the argument at `index` is read.
+    pub fn argument_class(&self, index: usize) -> Class {
+        match (self.operation, index) {
+            (Operation::Compute(op), _) => op.signature().arguments[index],
+            (Operation::Load(access) | Operation::Store(access) | Operation::Atomic(access, _), 0) => {
+                access.space.address_class()
+            }
+            (Operation::Store(access) | Operation::Atomic(access, _), _) => access.value_class(),
+            (Operation::Collective(Collective::Ballot), 1) => Class::Pred,
+            (Operation::Collective(Collective::Match), 1) | (Operation::Service(_), _) => Class::B64,
+            _ => Class::B32,
+        }
+    }
+
+    /// Whether the instruction must run even if nothing reads its results.
+    pub fn has_effect(&self) -> bool {
+        match self.operation {
+            Operation::Compute(_) | Operation::Special(_) => false,
+            Operation::Load(access) => access.order != Order::Weak,
+            _ => true,
+        }
+    }
+}
+
+impl Terminator {
+    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+        match self {
+            Terminator::Jump(next) | Terminator::Barrier(Barrier { next, .. }) => smallvec![*next],
+            Terminator::Branch { taken, otherwise, .. } => smallvec![*taken, *otherwise],
+            Terminator::Switch { cases, .. } => cases.iter().map(|case| case.1).collect(),
+            Terminator::Exit | Terminator::Trap(_) => SmallVec::new(),
+        }
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + use<> {
+        let operands = match self {
+            Terminator::Branch { condition: operand, .. } | Terminator::Switch { value: operand, .. } => {
+                [Some(*operand), None, None]
+            }
+            Terminator::Barrier(barrier) => [Some(barrier.id), barrier.threads, barrier.vote],
+            Terminator::Jump(_) | Terminator::Exit | Terminator::Trap(_) => [None; 3],
+        };
+        operands.into_iter().flatten().filter_map(Operand::register)
+    }
+
+    pub(crate) fn successors_mut(&mut self) -> SmallVec<[&mut BlockId; 2]> {
+        match self {
+            Terminator::Jump(next) | Terminator::Barrier(Barrier { next, .. }) => smallvec![next],
+            Terminator::Branch { taken, otherwise, .. } => smallvec![taken, otherwise],
+            Terminator::Switch { cases, .. } => cases.iter_mut().map(|case| &mut case.1).collect(),
+            Terminator::Exit | Terminator::Trap(_) => SmallVec::new(),
+        }
+    }
+
+    pub(crate) fn arguments_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let operands = match self {
+            Terminator::Branch { condition: operand, .. } | Terminator::Switch { value: operand, .. } => {
+                [Some(operand), None, None]
+            }
+            Terminator::Barrier(barrier) => [Some(&mut barrier.id), barrier.threads.as_mut(), barrier.vote.as_mut()],
+            Terminator::Jump(_) | Terminator::Exit | Terminator::Trap(_) => [None, None, None],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+impl Block {
+    pub(crate) fn new(terminator: Terminator, origin: Origin) -> Self {
+        Block { instructions: Vec::new(), terminator, origin, polls: false }
+    }
+
+    /// Whether a thread that comes here is as good as gone.
+    pub fn only_exits(&self) -> bool {
+        self.instructions.is_empty() && self.terminator == Terminator::Exit
+    }
+
+    /// Where a thread stands that is about to run this block.
+    pub fn first_origin(&self) -> Origin {
+        self.instructions.first().map_or(self.origin, |instruction| instruction.origin)
+    }
+
+    /// Every register read, once for each use.
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.instructions.iter().flat_map(Instruction::reads).chain(self.terminator.reads())
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.instructions.iter().flat_map(|instruction| instruction.results.iter().copied())
+    }
+
+    pub(crate) fn rename(&mut self, mut name: impl FnMut(Reg) -> Reg) {
+        for instruction in &mut self.instructions {
+            rename_operands(instruction.arguments.iter_mut(), &mut name);
+            instruction.results.iter_mut().for_each(|result| *result = name(*result));
+        }
+        rename_operands(self.terminator.arguments_mut(), name);
+    }
+}
+
+pub(crate) fn rename_operands<'a>(operands: impl Iterator<Item = &'a mut Operand>, mut name: impl FnMut(Reg) -> Reg) {
+    for operand in operands {
+        if let Operand::Register(register) = operand {
+            *register = name(*register);
+        }
+    }
+}
+
+/// A control-flow graph and its registers.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub blocks: Vec<Block>,
+    pub registers: Vec<Class>,
+}
+
+impl Code {
+    pub fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id.index()]
+    }
+
+    pub fn class(&self, register: Reg) -> Class {
+        self.registers[register.index()]
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
+        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
+        for id in self.block_ids() {
+            for successor in self.block(id).terminator.successors() {
+                predecessors[successor.index()].push(id);
+            }
+        }
+        predecessors
+    }
+
+    /// How often each register is read.
+    pub fn read_counts(&self) -> Vec<u32> {
+        self.count(self.blocks.iter().flat_map(Block::reads))
+    }
+
+    /// In how many places each register is written.
+    pub fn write_counts(&self) -> Vec<u32> {
+        self.count(self.blocks.iter().flat_map(Block::writes))
+    }
+
+    fn count(&self, registers: impl Iterator<Item = Reg>) -> Vec<u32> {
+        let mut counts = vec![0; self.registers.len()];
+        registers.for_each(|register| counts[register.index()] += 1);
+        counts
+    }
+
+    pub(crate) fn add_block(&mut self, block: Block) -> BlockId {
+        self.blocks.push(block);
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub(crate) fn add_register(&mut self, class: Class) -> Reg {
+        add_register(&mut self.registers, class)
+    }
+}
+
+pub(crate) fn add_register(registers: &mut Vec<Class>, class: Class) -> Reg {
+    registers.push(class);
+    Reg(registers.len() as u32 - 1)
+}

@@ -1,0 +1,211 @@
+//! From PTX to core code, one routine at a time. A routine is a kernel or a function that is really called, with all
+//! that is inlined into it.
+
+mod arithmetic;
+mod body;
+mod builder;
+mod calls;
+mod memory;
+mod modifiers;
+mod movement;
+mod names;
+mod special;
+mod synchronization;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use softwarp_ptx::ast;
+
+pub(crate) use builder::Builder;
+pub(crate) use calls::address_taken_functions;
+pub(crate) use modifiers::{Modifiers, Type, number_bits};
+use names::Symbol;
+
+use crate::link::{self, Routine};
+use crate::program::FunctionId;
+use crate::source::SourceMap;
+use crate::{BlockId, Class, Dim3, Instruction, IntOp, IntType, Kernel, Linkage, LowerError, Op, Operand, Operation};
+use crate::{Parameter, Program, Terminator, VariableId, analysis, bank, passes, window};
+
+/// The card's limits are lower; these only keep our arithmetic on sizes from overflowing.
+const MAX_SPACE_BYTES: u64 = 1 << 24;
+/// PTX instructions in one kernel, counted after inlining.
+const MAX_INSTRUCTIONS: usize = 4_000_000;
+
+/// Why an instruction cannot be lowered: a phrase such as "the modifier .foo".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rejection(String);
+
+impl Rejection {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Rejection(reason.into())
+    }
+}
+
+/// What the routines of one kernel share.
+pub(crate) struct Lowering<'p> {
+    program: &'p Program,
+    sources: SourceMap,
+    bodies: FxHashMap<FunctionId, Rc<[ast::Statement<'p>]>>,
+    /// The functions that become routines, the kernel first.
+    routines: Vec<FunctionId>,
+    parameter_bytes: u32,
+    variables: Vec<VariableId>,
+    /// The address of each shared variable, by module, line and name.
+    shared: FxHashMap<(u32, u32, String), u32>,
+    shared_end: u64,
+    dynamic_shared_align: u32,
+    allocates_stack: bool,
+}
+
+pub(crate) fn kernel(program: &Program, id: FunctionId) -> Result<Kernel, LowerError> {
+    let function = program.function(id);
+    let too_large = |what, limit| LowerError::TooLarge { kernel: function.name.clone(), what, limit };
+    let parameters = lay_out_parameters(function).ok_or_else(|| too_large("bytes of parameters", MAX_SPACE_BYTES))?;
+    let mut lowering = Lowering {
+        program,
+        sources: SourceMap::new(program.modules.clone()),
+        bodies: FxHashMap::default(),
+        routines: vec![id],
+        parameter_bytes: parameters.last().map_or(0, |last| last.offset + last.bytes),
+        variables: Vec::new(),
+        shared: FxHashMap::default(),
+        shared_end: window::RESERVED_SHARED_BYTES.into(),
+        dynamic_shared_align: 16,
+        allocates_stack: false,
+    };
+
+    let mut lowered = Vec::new();
+    while let Some(&next) = lowering.routines.get(lowered.len()) {
+        lowered.push(lowering.routine(next, &parameters));
+        if lowering.sources.origin_count() > MAX_INSTRUCTIONS {
+            return Err(too_large("instructions", MAX_INSTRUCTIONS as u64));
+        }
+    }
+    let dynamic_shared_start = lowering.shared_end.next_multiple_of(lowering.dynamic_shared_align.into());
+    if dynamic_shared_start > MAX_SPACE_BYTES {
+        return Err(too_large("bytes of shared memory", MAX_SPACE_BYTES));
+    }
+    let local_bytes = lowered.iter().fold(0u64, |sum, (_, frame)| sum.saturating_add(frame.padded_bytes()));
+    if local_bytes > MAX_SPACE_BYTES {
+        return Err(too_large("bytes of local memory", MAX_SPACE_BYTES));
+    }
+
+    let module = &program.modules[id.module as usize];
+    let fuses = !module.target.iter().any(|word| word == "debug");
+    let mut routines = Vec::new();
+    for (mut routine, frame) in lowered {
+        frame.set_up(&mut routine, dynamic_shared_start as u32);
+        passes::optimize(&mut routine.code, lowering.parameter_bytes, fuses);
+        routines.push(routine);
+    }
+    let pressure = routines.iter().map(|routine| analysis::register_pressure(&routine.code)).max().unwrap_or(0);
+    let linked = link::link(routines);
+
+    let directive = |name: &str| Some(&function.directives.iter().find(|directive| directive.0 == name)?.1);
+    let extent = |values: &Vec<u32>| {
+        let [x, y, z] = [0, 1, 2].map(|axis| values.get(axis).copied().unwrap_or(1));
+        Dim3::new(x, y, z)
+    };
+    let max_threads = directive("maxntid").map(|values| extent(values).count().min(u32::MAX.into()) as u32);
+    let register_limit = directive("maxnreg").and_then(|values| values.first().copied()).unwrap_or(255);
+    let register_limit = register_limit.min(max_threads.map_or(255, |threads| (65536 / threads.max(1)) & !7));
+    Ok(Kernel {
+        name: function.name.clone(),
+        polls: linked.code.blocks.iter().any(|block| block.polls),
+        code: linked.code,
+        entry: linked.entry,
+        parameters,
+        parameter_bytes: lowering.parameter_bytes,
+        static_shared_bytes: lowering.shared_end as u32 - window::RESERVED_SHARED_BYTES,
+        dynamic_shared_start: dynamic_shared_start as u32,
+        local_bytes: local_bytes as u32,
+        grows_stack: linked.recursive || lowering.allocates_stack,
+        max_threads,
+        required_block: directive("reqntid").map(extent),
+        register_estimate: (pressure + 8).min(register_limit).clamp(8, 255),
+        target: module.target.iter().find_map(|word| architecture(word)).unwrap_or(0),
+        variables: lowering.variables,
+        sources: lowering.sources,
+    })
+}
+
+impl<'p> Lowering<'p> {
+    fn routine(&mut self, id: FunctionId, parameters: &[Parameter]) -> (Routine, builder::Frame) {
+        let program = self.program;
+        let function = program.function(id);
+        let origin = self.sources.add_origin(id, function.line, None);
+        let mut b = Builder::new(self, origin);
+        // The first block is left for `Frame::set_up`.
+        let start = b.new_block();
+        b.end_block(Terminator::Jump(start), start);
+        if function.is_kernel {
+            b.activate(id, None);
+            for (variable, parameter) in function.parameters.iter().zip(parameters) {
+                b.define(variable, Symbol::KernelParameter(bank::PARAMETERS + parameter.offset));
+            }
+            b.lower_body();
+        } else {
+            b.lower_called_function(id);
+        }
+        let routine = Routine {
+            code: b.code,
+            address: program.function_address(id),
+            signature: (!function.is_kernel).then(|| calls::signature(function)),
+        };
+        (routine, b.frame)
+    }
+
+    fn body(&mut self, id: FunctionId) -> Rc<[ast::Statement<'p>]> {
+        let program = self.program;
+        let parse = || program.modules[id.module as usize].body(program.function(id)).into();
+        self.bodies.entry(id).or_insert_with(parse).clone()
+    }
+}
+
+impl builder::Frame {
+    fn padded_bytes(&self) -> u64 {
+        self.bytes.saturating_add(15) / 16 * 16 + u64::from(self.align - 16)
+    }
+
+    /// Gives the frame's registers their values, now that all sizes are known.
+    fn set_up(&self, routine: &mut Routine, dynamic_shared_start: u32) {
+        let entry = &mut routine.code.blocks[BlockId(0).index()];
+        let origin = entry.origin;
+        let stack = match entry.instructions.first() {
+            Some(enter) if enter.operation == Operation::Linkage(Linkage::Enter) => enter.results[1].into(),
+            _ => Operand::Immediate(0),
+        };
+        let int = |op| Op::Int(op, IntType::U32);
+        let constant = |value: u32| Operand::Immediate(value.into());
+        let slack = self.align - 16;
+        let steps: [(Op, _, &[Operand]); 4] = [
+            (Op::Move(Class::B32), self.dynamic_shared, &[constant(dynamic_shared_start)]),
+            (int(IntOp::Add), self.top, &[stack, constant(self.padded_bytes() as u32)]),
+            (int(IntOp::Add), self.base, &[stack, constant(slack)]),
+            (int(IntOp::And), self.base, &[self.base.into(), constant(!slack)]),
+        ];
+        for (op, result, arguments) in steps {
+            entry.instructions.push(Instruction::new(Operation::Compute(op), &[result], arguments, origin));
+        }
+    }
+}
+
+fn lay_out_parameters(function: &ast::Function) -> Option<Vec<Parameter>> {
+    let mut end = 0u64;
+    let place = |parameter: &ast::Variable| {
+        let offset = end.next_multiple_of(alignment(parameter).into());
+        end = offset.checked_add(parameter.bytes()).filter(|&end| end <= MAX_SPACE_BYTES)?;
+        Some(Parameter { offset: offset as u32, bytes: parameter.bytes() as u32 })
+    };
+    function.parameters.iter().map(place).collect()
+}
+
+fn alignment(variable: &ast::Variable) -> u32 {
+    variable.alignment().clamp(1, MAX_SPACE_BYTES as u32).next_power_of_two()
+}
+
+fn architecture(target: &str) -> Option<u32> {
+    target.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok()
+}

@@ -1,0 +1,69 @@
+//! Finds the loops that may be waiting: those whose end depends on what another thread, the host or a clock does.
+//!
+//! Engines let other lanes, warps and blocks run from inside such a loop. Marking too many costs only speed; a waiting
+//! loop that is missed is noticed later, when its state stops changing.
+
+use rustc_hash::FxHashSet;
+
+use crate::{Block, Code, Instruction, Linkage, Op, Operation, Order, Reg, Service, Space, Special};
+
+/// Whether the instruction's result can change while this thread does nothing.
+pub(crate) fn observes(instruction: &Instruction) -> bool {
+    match instruction.operation {
+        Operation::Load(access) => access.order != Order::Weak,
+        Operation::Atomic(..) => !instruction.results.is_empty(),
+        Operation::Special(Special::Cycles | Special::Nanoseconds) | Operation::Service(Service::Sleep) => true,
+        _ => false,
+    }
+}
+
+/// Marks loop headers in laid-out code. `calls_observe` says whether a call may lead to a polling instruction.
+pub(crate) fn mark(code: &mut Code, calls_observe: bool) {
+    let writes = code.write_counts();
+    for latch in code.block_ids() {
+        for header in code.block(latch).terminator.successors().into_iter().filter(|&next| next <= latch) {
+            let range = header.index()..=latch.index();
+            let body = &code.blocks[range.clone()];
+            let outside = tainted(body, calls_observe, &writes);
+            let mut exits =
+                body.iter().filter(|block| block.terminator.successors().iter().any(|next| !range.contains(&next.index())));
+            // A sleep in a loop says that even its plain loads are meant to see others' stores.
+            let hinted = instructions(body).any(|instruction| instruction.operation == Operation::Service(Service::Sleep));
+            code.blocks[header.index()].polls |=
+                hinted || exits.any(|block| block.terminator.reads().any(|register| outside.contains(&register)));
+        }
+    }
+}
+
+fn instructions(body: &[Block]) -> impl Iterator<Item = &Instruction> {
+    body.iter().flat_map(|block| &block.instructions)
+}
+
+/// The registers whose values in the loop depend on something observed in it.
+fn tainted(body: &[Block], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg> {
+    let is_source = |instruction: &Instruction| {
+        observes(instruction) || calls_observe && instruction.operation == Operation::Linkage(Linkage::Call)
+    };
+    let mut tainted: FxHashSet<Reg> = instructions(body).filter(|found| is_source(found)).flat_map(|found| found.results.clone()).collect();
+    let mut settled = 0;
+    while settled < tainted.len() {
+        settled = tainted.len();
+        let decides = body.iter().flat_map(|block| block.terminator.reads()).any(|register| tainted.contains(&register));
+        for instruction in instructions(body) {
+            let follows = match instruction.operation {
+                // Unoptimised code passes values through the stack.
+                Operation::Load(access) if matches!(access.space, Space::Local | Space::Generic) => true,
+                // One warp polls, and tells the others through shared memory or a barrier's vote.
+                Operation::Load(access) if access.space == Space::Shared => true,
+                Operation::Special(Special::BarrierVotes) => true,
+                // `done = true` under a condition.
+                Operation::Compute(Op::Move(_)) if decides && writes[instruction.results[0].index()] > 1 => true,
+                _ => false,
+            };
+            if follows || instruction.reads().any(|register| tainted.contains(&register)) {
+                tainted.extend(&instruction.results);
+            }
+        }
+    }
+    tainted
+}

@@ -1,0 +1,85 @@
+//! From core instructions back to PTX and source lines.
+
+use std::sync::Arc;
+
+use softwarp_ptx::ast::{Module, Position};
+
+use crate::program::FunctionId;
+
+/// The PTX instruction that a core instruction came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub ptx_line: u32,
+    /// The text of that line.
+    pub instruction: String,
+    /// The mangled name of the PTX function.
+    pub function: String,
+    /// File and line, in the user's own code where a toolkit header was inlined into it.
+    pub source: Option<(String, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FrameId(u32);
+
+#[derive(Debug)]
+pub(crate) struct SourceMap {
+    modules: Vec<Arc<Module>>,
+    origins: Vec<(FunctionId, u32, Option<FrameId>)>,
+    frames: Vec<Frame>,
+}
+
+/// A source position, and the one into which its function was inlined.
+#[derive(Debug)]
+struct Frame {
+    module: u32,
+    position: Position,
+    caller: Option<FrameId>,
+}
+
+impl SourceMap {
+    pub fn new(modules: Vec<Arc<Module>>) -> Self {
+        SourceMap { modules, origins: Vec::new(), frames: Vec::new() }
+    }
+
+    pub fn add_origin(&mut self, function: FunctionId, line: u32, frame: Option<FrameId>) -> Origin {
+        self.origins.push((function, line, frame));
+        Origin(self.origins.len() as u32 - 1)
+    }
+
+    pub fn add_frame(&mut self, module: u32, position: Position, caller: Option<FrameId>) -> FrameId {
+        self.frames.push(Frame { module, position, caller });
+        FrameId(self.frames.len() as u32 - 1)
+    }
+
+    pub fn origin_count(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub fn place(&self, origin: Origin) -> Place {
+        let (function, ptx_line, frame) = self.origins[origin.0 as usize];
+        let module = &self.modules[function.module as usize];
+        let frames = std::iter::successors(frame, |id| self.frames[id.0 as usize].caller);
+        let lines: Vec<_> = frames.filter_map(|id| self.source_line(id)).collect();
+        let source = lines.iter().find(|(file, _)| !is_toolkit_header(file)).or(lines.first());
+        Place {
+            ptx_line,
+            instruction: module.line(ptx_line).split_whitespace().collect::<Vec<_>>().join(" "),
+            function: module.functions[function.index as usize].name.clone(),
+            source: source.map(|&(file, line)| (file.to_owned(), line)),
+        }
+    }
+
+    fn source_line(&self, id: FrameId) -> Option<(&str, u32)> {
+        let Frame { module, position, .. } = self.frames[id.0 as usize];
+        let (_, path) = self.modules[module as usize].files.iter().find(|file| file.0 == position.file)?;
+        (position.line != 0).then_some((path.as_str(), position.line))
+    }
+}
+
+fn is_toolkit_header(path: &str) -> bool {
+    const OWNERS: [&str; 6] = ["/usr/", "/cuda", "/nvidia/", "/targets/", "/softwarp", "/clang/"];
+    path.rfind("/include/").is_some_and(|at| OWNERS.iter().any(|owner| path[..=at].contains(owner)))
+}

@@ -58,6 +58,8 @@ pub enum Op {
     CanonicalNan,
     /// A conversion with a float on at least one side.
     Convert(Conversion),
+    /// `Float` on both halves of a packed pair of f16 or bf16. One operation, so that it can be fused like the others.
+    FloatPair(FloatOp, FloatType, FloatMode),
     /// `prmt` in its generic mode: four bytes picked from a and b by the nibbles of c.
     Permute,
     /// `fns`: the position of a set bit of a, counting c bits from position b.
@@ -225,7 +227,7 @@ impl Op {
             Op::MulWide { .. } | Op::Pack => (B64, &[B32, B32]),
             Op::Widen { .. } => (B64, &[B32]),
             Op::Low | Op::High => (B32, &[B64]),
-            Op::Float(op, ty, _) => (ty.class(), ty.class().times(op.arity())),
+            Op::Float(op, ty, _) | Op::FloatPair(op, ty, _) => (ty.class(), ty.class().times(op.arity())),
             Op::FloatCompare { ty, .. } => (Pred, ty.class().times(2)),
             Op::Convert(Conversion { to, from, .. }) => (to.class(), from.class().times(1)),
             Op::Permute | Op::FindSetBit => (B32, &[B32, B32, B32]),
@@ -339,6 +341,7 @@ impl fmt::Display for Op {
             Op::Extend { bits, signed } => write!(f, "extend.{}{bits}", sign(signed)),
             Op::Widen { signed } => write!(f, "widen.{}32", sign(signed)),
             Op::Float(op, ty, mode) => write!(f, "{}{mode}.{}", name(op), name(ty)),
+            Op::FloatPair(op, ty, mode) => write!(f, "{}{mode}.{}x2", name(op), name(ty)),
             Op::FloatCompare { compare, unordered, ty, ftz } => {
                 write!(f, "compare.{}{}{}.{}", name(compare), word(unordered, "u"), word(ftz, ".ftz"), name(ty))
             }

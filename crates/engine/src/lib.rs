@@ -1,1 +1,28 @@
 //! The block scheduler, and what it asks of an execution engine.
+//!
+//! An [`Engine`] knows how to run one block until it exits, faults or yields. The [`Scheduler`] decides which blocks
+//! run where, and notices when none can go on. This crate must not know what an instruction means, nor of streams,
+//! events or CUDA's error numbers.
+
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod contract;
+mod fault;
+mod launch;
+mod message;
+mod scheduler;
+mod services;
+
+pub use contract::*;
+pub use fault::{Fault, FaultKind, Wait, WaitReason};
+pub use launch::Launch;
+pub use message::demangle;
+pub use scheduler::{Host, LaunchProgress, Limits, OnDone, Scheduler};
+pub use services::{DEFAULT_HEAP_BYTES, HeapInUse, Output, Reader, Services, Sink};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic is reported as a fault where it is caught. It must not go on to disable every user of the lock.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

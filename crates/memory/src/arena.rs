@@ -1,0 +1,145 @@
+//! The two mappings behind the address space, and advice to the kernel about them.
+
+use std::io;
+use std::ops::Range;
+
+use crate::{DEVICE_BIT, GRANULE};
+
+const SMALLEST_BYTES: u64 = 16 << 20;
+
+/// How many places are tried for one size.
+const ATTEMPTS: u64 = 64;
+
+#[derive(Debug)]
+pub(crate) struct Arena {
+    memory: Mapping,
+    mirror: Mapping,
+    page: u64,
+}
+
+#[derive(Debug)]
+struct Mapping(Range<u64>);
+
+impl Arena {
+    /// Reserves `most` bytes, or fewer if the process may not have that many.
+    pub fn reserve(most: u64) -> io::Result<Arena> {
+        // Arena and mirror together take half of a `ulimit -v`; the rest is the program's.
+        let allowed = (soft_limit(libc::RLIMIT_AS as _) / 4).min(soft_limit(libc::RLIMIT_DATA as _) / 2);
+        let mut bytes = most.min(allowed).clamp(SMALLEST_BYTES, DEVICE_BIT) / GRANULE * GRANULE;
+        loop {
+            match Arena::place(bytes) {
+                Err(_) if bytes > SMALLEST_BYTES => bytes = (bytes / 2).next_multiple_of(GRANULE),
+                result => return result,
+            }
+        }
+    }
+
+    /// Searches down from where the kernel puts mappings by itself: sanitizers keep the rest of the address space.
+    fn place(bytes: u64) -> io::Result<Arena> {
+        const PAIR: u64 = 2 * DEVICE_BIT;
+        let usual = Mapping::new(0, GRANULE, libc::PROT_NONE)?.0.start;
+        let inset = (DEVICE_BIT - bytes) / 2 / GRANULE * GRANULE;
+        for pair in (0..=usual / PAIR).rev().take(ATTEMPTS as usize) {
+            let start = pair * PAIR + inset;
+            let mirror = Mapping::new(start | DEVICE_BIT, bytes, libc::PROT_NONE)?;
+            if mirror.0.start != start | DEVICE_BIT {
+                continue;
+            }
+            let memory = Mapping::new(start, bytes, libc::PROT_READ | libc::PROT_WRITE)?;
+            if memory.0.start != start {
+                continue;
+            }
+            // SAFETY: sysconf has no preconditions.
+            let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+            let arena = Arena { memory, mirror, page };
+            arena.advise(arena.range(), libc::MADV_DONTDUMP);
+            arena.use_huge_pages(arena.range(), false);
+            return Ok(arena);
+        }
+        Err(io::ErrorKind::OutOfMemory.into())
+    }
+
+    pub fn range(&self) -> Range<u64> {
+        self.memory.0.clone()
+    }
+
+    pub fn mirror(&self) -> Range<u64> {
+        self.mirror.0.clone()
+    }
+
+    /// Applies to the whole huge pages within `range`.
+    pub fn use_huge_pages(&self, range: Range<u64>, huge: bool) {
+        self.advise(inner(&range, GRANULE), if huge { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
+    }
+
+    /// Zeroes `range` by giving its pages back to the system.
+    pub fn release(&self, range: Range<u64>) {
+        let pages = inner(&range, self.page);
+        // The advice is refused in a process that has locked its memory.
+        if !pages.is_empty() && self.advise(pages.clone(), libc::MADV_DONTNEED) {
+            self.scrub(range.start..pages.start);
+            self.scrub(pages.end..range.end);
+        } else {
+            self.scrub(range);
+        }
+    }
+
+    /// Zeroes `range`, whose ends are multiples of 8, and keeps its pages. A page that was never written stays so.
+    pub fn scrub(&self, range: Range<u64>) {
+        self.check(&range);
+        let mut start = range.start;
+        while start < range.end {
+            let end = (start + 1).next_multiple_of(self.page).min(range.end);
+            let (words, count) = (start as *mut u64, (end - start) as usize / 8);
+            // SAFETY: the words lie in the arena, to which no Rust reference points.
+            unsafe {
+                if (0..count).fold(0, |any, index| any | words.add(index).read()) != 0 {
+                    words.write_bytes(0, count);
+                }
+            }
+            start = end;
+        }
+    }
+
+    fn advise(&self, range: Range<u64>, advice: libc::c_int) -> bool {
+        self.check(&range);
+        // SAFETY: the range lies in the arena, to which no Rust reference points, and it stays mapped.
+        range.is_empty() || unsafe { libc::madvise(range.start as _, (range.end - range.start) as usize, advice) == 0 }
+    }
+
+    fn check(&self, range: &Range<u64>) {
+        assert!(range.is_empty() || (self.memory.0.start <= range.start && range.end <= self.memory.0.end));
+    }
+}
+
+impl Mapping {
+    /// The kernel takes `hint` if that place is free, and chooses another if not.
+    fn new(hint: u64, bytes: u64, protection: libc::c_int) -> io::Result<Mapping> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: without MAP_FIXED, a new mapping replaces nothing.
+        let start = unsafe { libc::mmap(hint as _, bytes as usize, protection, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Mapping(start as u64..start as u64 + bytes))
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and every span into it keeps the arena alive.
+        unsafe { libc::munmap(self.0.start as _, (self.0.end - self.0.start) as usize) };
+    }
+}
+
+/// The whole units within `range`; it may come out empty or reversed.
+fn inner(range: &Range<u64>, unit: u64) -> Range<u64> {
+    range.start.next_multiple_of(unit)..range.end / unit * unit
+}
+
+fn soft_limit(resource: libc::c_int) -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: `limit` is a valid place for the answer, and is left alone on failure.
+    unsafe { libc::getrlimit(resource as _, &mut limit) };
+    limit.rlim_cur
+}

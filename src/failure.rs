@@ -1,6 +1,6 @@
 //! Why the command stopped, and the exit status that says so.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -21,13 +21,22 @@ pub enum Failure {
 impl Failure {
     /// Prints what has not been said yet, and returns the exit status.
     pub fn report(&self) -> u8 {
-        let (message, status) = match self {
-            Failure::Usage(message) => (message, WRONG_USAGE),
-            Failure::Stopped(message) => (message, CANNOT_GO_ON),
+        let status = match self {
+            Failure::Usage(_) => WRONG_USAGE,
+            Failure::Stopped(_) => CANNOT_GO_ON,
             Failure::Compiler(status) => return *status,
         };
-        tell(message);
+        tell(&self.to_string());
         status
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Usage(message) | Failure::Stopped(message) => formatter.write_str(message),
+            Failure::Compiler(status) => write!(formatter, "the compiler ended with status {status}"),
+        }
     }
 }
 

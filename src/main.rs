@@ -4,11 +4,13 @@
 
 #![forbid(unsafe_code)]
 
+mod binary;
 mod bundle;
 mod cache;
 mod cc;
 mod cli;
 mod compiler;
+mod doctor;
 mod failure;
 mod run;
 mod show;
@@ -44,7 +46,7 @@ fn execute(command: Command) -> Result<u8> {
     let cache = Cache::open(settings.cache.as_deref())?;
     match command {
         Command::Run(run) => return run::main(&run, settings, &cache, device),
-        Command::Doctor { .. } => return Err(usage("doctor")),
+        Command::Doctor { binary } => return doctor::main(binary.as_deref(), &cache, device),
         Command::Cc { arguments } => cc::main(&arguments, &cache, device)?,
         Command::Env(machine) => show::environment(&cache, machine.compiler, &settings)?,
         Command::Devices => show::devices(&settings)?,

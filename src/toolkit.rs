@@ -12,6 +12,7 @@ use std::{env, iter};
 
 use softwarp_protocol::Settings;
 
+use crate::binary::Binary;
 use crate::bundle::{HEADERS, RUNTIME};
 use crate::cache::Cache;
 use crate::compiler::{Compiler, folders_in};
@@ -42,9 +43,22 @@ impl Runtime {
         self.folder.join(format!("cuda-{major}"))
     }
 
-    /// Reaches the programs that `LD_LIBRARY_PATH` does not: see `native/audit.c`.
-    pub fn audit_variable(&self) -> Result<(&'static str, OsString)> {
-        put_first("LD_AUDIT", self.libraries().join("libsoftwarp_audit.so"))
+    /// The variables that reach the programs which `LD_LIBRARY_PATH` does not: see `native/audit.c`.
+    ///
+    /// Auditing has a price. glibc then lays out thread-local storage before it has seen the program's libraries, and
+    /// those that need much of it (rustc's, ThreadSanitizer's) fail to load. So the reserve is raised as far as small
+    /// thread stacks bear, and auditing is left out when `target` does not need it or the user has emptied `LD_AUDIT`.
+    pub fn audit_variables(&self, target: Option<&Binary>) -> Result<Variables> {
+        let is_reached = |binary: &Binary| binary.links("libcudart.so") && !binary.has_rpath;
+        let is_harmed = |binary: &Binary| binary.links("libtsan.so") || binary.links("liblsan.so");
+        let is_declined = env::var_os("LD_AUDIT").is_some_and(|list| list.is_empty());
+        if is_declined || target.is_some_and(|binary| is_reached(binary) || is_harmed(binary)) {
+            return Ok(Vec::new());
+        }
+        Ok(vec![
+            put_first("LD_AUDIT", self.libraries().join("libsoftwarp_audit.so"))?,
+            put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=32768".into())?,
+        ])
     }
 }
 

@@ -25,8 +25,10 @@ pub fn run(driver: &Driver, mut arguments: Arguments) -> Result<()> {
         for library in runtime_libraries(&arguments) {
             arguments.push("library", *library);
         }
-        arguments.remove(&["cudart"]);
-        arguments.push("cudart", "none");
+        if matches!(arguments.last("cudart"), None | Some("static")) {
+            arguments.remove(&["cudart"]);
+            arguments.push("cudart", "shared");
+        }
         // nvcc looks in `lib64`, which the wheels do not have.
         if let Some(nvidia) = driver.compiler.nvidia_folder() {
             arguments.push("library-path", nvidia.join("lib").display().to_string());

@@ -12,10 +12,12 @@ use signal_hook::low_level;
 use softwarp_protocol::{Record, Settings};
 
 use self::supervisor::{Ending, supervise};
+use crate::binary::Binary;
 use crate::cache::Cache;
 use crate::cc::{Language, split_words};
 use crate::cli::Run;
 use crate::compiler::{Compiler, find_program};
+use crate::doctor;
 use crate::failure::{CANNOT_GO_ON, Context, Result, TIMED_OUT, tell, usage};
 use crate::toolkit::{self, Runtime};
 
@@ -33,12 +35,17 @@ pub fn main(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result
         (find_target(&words[0])?, Compiler::find_if_any(run.machine.compiler)?)
     };
 
+    let binary = Binary::read(&program);
+    if let Some(binary) = &binary {
+        doctor::advise(binary, device)?;
+    }
+
     let runtime = Runtime::unpack(cache)?;
     let folder = tempfile::Builder::new().prefix("softwarp-run-").clone();
     let records = folder.tempdir().or_else(|_| folder.tempdir_in(cache.root())).cannot("make a temporary folder")?;
     let settings = Settings { records: Some(records.path().to_owned()), ..settings };
     let mut variables = toolkit::environment(cache, &runtime, compiler.as_ref(), &settings)?;
-    variables.push(runtime.audit_variable()?);
+    variables.extend(runtime.audit_variables(binary.as_ref())?);
     let ending = supervise(&program, &words, variables, run.timeout)?;
 
     // The program may have emptied the temporary folder.

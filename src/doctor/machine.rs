@@ -1,0 +1,36 @@
+//! What this machine offers softwarp.
+
+use std::thread;
+
+use crate::cache::Cache;
+use crate::compiler::{Compiler, Kind};
+use crate::failure::Failure;
+use crate::toolkit::Runtime;
+
+/// The report, and whether a source file could be run here.
+pub fn report(cache: &Cache) -> (String, bool) {
+    let describe = |kind| Compiler::find(kind).and_then(|compiler| Ok((compiler.version()?, compiler)));
+    let mut rows = vec![("softwarp", env!("CARGO_PKG_VERSION").to_owned())];
+    for (label, kind) in [("nvcc", Kind::Nvcc), ("clang", Kind::Clang)] {
+        rows.push((
+            label,
+            or_reason(describe(Some(kind)).map(|(version, found)| format!("{version}, {}", found.path.display()))),
+        ));
+    }
+    let (default, runtime) = (describe(None), Runtime::unpack(cache));
+    let is_ready = default.is_ok() && runtime.is_ok();
+    rows.push(("compiler", default.map_or_else(|_| "none".to_owned(), |(_, compiler)| compiler.kind.to_string())));
+    rows.push(("cores", thread::available_parallelism().map_or(1, usize::from).to_string()));
+    rows.push(("vectors", vectors().join(" ")));
+    rows.push(("runtime", or_reason(runtime.map(|runtime| runtime.libraries().display().to_string()))));
+    rows.push(("cache", cache.root().display().to_string()));
+    (rows.iter().map(|(label, text)| format!("{label:<10}{text}\n")).collect(), is_ready)
+}
+
+fn or_reason(result: Result<String, Failure>) -> String {
+    result.unwrap_or_else(|failure| failure.to_string())
+}
+
+fn vectors() -> Vec<&'static str> {
+    vec!["plain"]
+}

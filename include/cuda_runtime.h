@@ -1,0 +1,27 @@
+/* The CUDA runtime API and, in a CUDA file, everything that device code has without an #include. */
+#pragma once
+#pragma GCC system_header
+
+/* Programs test for this name to learn whether the runtime API is declared. */
+#define __CUDA_RUNTIME_H__
+
+#include "host_defines.h"
+
+#ifdef __SOFTWARP_CUDA
+/* First: the device's math functions must be declared before the C++ library declares its own. */
+#include "softwarp/device/all.h"
+#include "softwarp/api/launch_syntax.h"
+#endif
+
+#include <stdlib.h>
+
+#include "channel_descriptor.h"
+#include "cuda_runtime_api.h"
+#include "driver_functions.h"
+#include "library_types.h"
+#include "vector_functions.h"
+
+#ifdef __cplusplus
+#include "softwarp/api/occupancy.h"
+#include "softwarp/api/overloads.h"
+#endif

@@ -161,8 +161,11 @@ impl Flags {
         if arguments.last("ftz").map_or(is_fast, |value| value == "true") {
             add(&mut self.device, &["-fgpu-flush-denormals-to-zero", "-D__CUDA_FTZ"]);
         }
-        let fuses = arguments.last("fmad") != Some("false");
-        add(&mut self.device, &[if fuses { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=off" }]);
+        if arguments.last("fmad") == Some("false") {
+            add(&mut self.device, &["-ffp-contract=off", "-D__SOFTWARP_NO_FMAD"]);
+        } else {
+            add(&mut self.device, &["-ffp-contract=fast-honor-pragmas"]);
+        }
     }
 }
 

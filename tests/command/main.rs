@@ -1,0 +1,13 @@
+//! The command, as a user meets it.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod binaries;
+mod cache;
+mod cc;
+mod compilers;
+mod doctor;
+mod folder;
+mod run;
+mod signals;

@@ -79,7 +79,10 @@ pub enum Operation {
     /// The address, the value, and for a compare-and-swap the replacement. The old value is the result, if there is
     /// one. A 128-bit value takes two places.
     Atomic(Access, AtomicOp),
-    Fence { scope: Scope, sequential: bool },
+    Fence {
+        scope: Scope,
+        sequential: bool,
+    },
     /// Waits for the lanes in its first argument. Always the first instruction of its block.
     Collective(Collective),
     Service(Service),
@@ -155,8 +158,12 @@ pub enum AtomicOp {
     FloatAdd(crate::FloatType),
     FloatMin(crate::FloatType),
     FloatMax(crate::FloatType),
-    Min { signed: bool },
-    Max { signed: bool },
+    Min {
+        signed: bool,
+    },
+    Max {
+        signed: bool,
+    },
     Increment,
     Decrement,
     And,
@@ -225,9 +232,16 @@ pub enum Linkage {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Terminator {
     Jump(BlockId),
-    Branch { condition: Operand, taken: BlockId, otherwise: BlockId },
+    Branch {
+        condition: Operand,
+        taken: BlockId,
+        otherwise: BlockId,
+    },
     /// On a 32-bit value. One that has no case is an invalid program counter.
-    Switch { value: Operand, cases: Vec<(u32, BlockId)> },
+    Switch {
+        value: Operand,
+        cases: Vec<(u32, BlockId)>,
+    },
     Barrier(Barrier),
     Exit,
     Trap(Trap),

@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::{Liveness, strongly_connected};
 use crate::passes::{isolate_collectives, polling};
-use crate::{Access, Block, BlockId, Class, Code, Compare, Instruction, IntOp, IntType, Linkage, Op, Operand, Operation};
+use crate::{
+    Access, Block, BlockId, Class, Code, Compare, Instruction, IntOp, IntType, Linkage, Op, Operand, Operation,
+};
 use crate::{Origin, Reg, Space, Terminator};
 
 pub(crate) struct Routine {
@@ -140,7 +142,12 @@ impl Linker {
         if let Some(saved) = saved {
             self.recursive = true;
             // Even an empty save takes room, so that endless recursion overflows the stack.
-            self.emit(Operation::Store(Access::plain(Space::Local, 4, 0)), &[], &[stack, Operand::Immediate(0)], origin);
+            self.emit(
+                Operation::Store(Access::plain(Space::Local, 4, 0)),
+                &[],
+                &[stack, Operand::Immediate(0)],
+                origin,
+            );
             let mut end = 4u32;
             for register in saved {
                 let bytes = if self.code.class(register) == Class::B64 { 8 } else { 4 };
@@ -148,7 +155,11 @@ impl Linker {
                 end = access.offset as u32 + bytes;
                 let mut value = register.into();
                 if self.code.class(register) == Class::Pred {
-                    value = self.compute(Op::Select(Class::B32), &[Operand::Immediate(1), Operand::Immediate(0), value], origin);
+                    value = self.compute(
+                        Op::Select(Class::B32),
+                        &[Operand::Immediate(1), Operand::Immediate(0), value],
+                        origin,
+                    );
                 }
                 self.emit(Operation::Store(access), &[], &[stack, value], origin);
                 slots.push((register, access));
@@ -192,7 +203,11 @@ impl Linker {
                     *terminator = Terminator::Jump(self.entries[callee as usize]);
                 }
                 (Terminator::Switch { cases, .. }, _) => {
-                    cases.extend(callees.iter().map(|&callee| (targets.pointers[callee as usize].0, self.entries[callee as usize])));
+                    cases.extend(
+                        callees
+                            .iter()
+                            .map(|&callee| (targets.pointers[callee as usize].0, self.entries[callee as usize])),
+                    );
                 }
                 _ => {}
             }

@@ -4,7 +4,10 @@ use rustc_hash::FxHashMap;
 
 /// The components that `roots` reach, each before all those that it leads to. A component starts with the node by
 /// which it was entered. Where that leaves a choice, what is tried last comes first.
-pub(crate) fn strongly_connected<I: IntoIterator<Item = u32>>(roots: I, successors: impl Fn(u32) -> I) -> Vec<Vec<u32>> {
+pub(crate) fn strongly_connected<I: IntoIterator<Item = u32>>(
+    roots: I,
+    successors: impl Fn(u32) -> I,
+) -> Vec<Vec<u32>> {
     const DONE: usize = usize::MAX;
     // For a node on `open`, its position there.
     let mut positions: FxHashMap<u32, usize> = FxHashMap::default();

@@ -99,7 +99,9 @@ impl<'a, 'p> Builder<'a, 'p> {
     pub(super) fn assign(&mut self, register: Reg, value: Operand) {
         let class = self.code.class(register);
         match self.guard {
-            Some(guard) => self.emit(Operation::Compute(Op::Select(class)), &[register], &[value, register.into(), guard]),
+            Some(guard) => {
+                self.emit(Operation::Compute(Op::Select(class)), &[register], &[value, register.into(), guard])
+            }
             None => self.emit(Operation::Compute(Op::Move(class)), &[register], &[value]),
         }
     }
@@ -116,7 +118,13 @@ impl<'a, 'p> Builder<'a, 'p> {
         self.compute(Op::Int(op, ty), &[value, Operand::Immediate(constant)])
     }
 
-    pub(super) fn resize(&mut self, value: Operand, from: Class, to: Class, signed: bool) -> Result<Operand, Rejection> {
+    pub(super) fn resize(
+        &mut self,
+        value: Operand,
+        from: Class,
+        to: Class,
+        signed: bool,
+    ) -> Result<Operand, Rejection> {
         match (from, to) {
             _ if from == to => Ok(value),
             (Class::B64, Class::B32) => Ok(self.compute(Op::Low, &[value])),

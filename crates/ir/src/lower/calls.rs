@@ -6,7 +6,9 @@ use super::names::Symbol;
 use super::{Builder, Modifiers, Rejection, Type};
 use crate::link::Signature;
 use crate::program::{Definition, FunctionId};
-use crate::{Access, Class, Instruction, IntOp, IntType, Linkage, Op, Operand, Operation, Program, Reg, Service, Space};
+use crate::{
+    Access, Class, Instruction, IntOp, IntType, Linkage, Op, Operand, Operation, Program, Reg, Service, Space,
+};
 use crate::{Terminator, Trap};
 
 /// Inlining gives both engines straight code, so it goes on until a kernel has this many PTX instructions; for tiny
@@ -45,7 +47,10 @@ pub(super) fn call(b: &mut Builder, instruction: &ast::Instruction) -> Result<()
         let mut values = match (operand, declared) {
             (ast::Operand::Number(number), _) => {
                 let bits = super::number_bits(*number, declared.map_or(Type::B(32), |declared| declared.ty.into()));
-                [bits & 0xffff_ffff, bits >> 32][..declared.map_or(1, words).min(2)].iter().map(|&word| Operand::Immediate(word)).collect()
+                [bits & 0xffff_ffff, bits >> 32][..declared.map_or(1, words).min(2)]
+                    .iter()
+                    .map(|&word| Operand::Immediate(word))
+                    .collect()
             }
             _ => {
                 let symbol = b.parameter_symbol(operand)?;
@@ -135,9 +140,10 @@ impl Builder<'_, '_> {
 
     fn inline(&mut self, id: FunctionId, arguments: &[Operand]) -> Vec<Operand> {
         let (origin, used) = (self.origin, self.frame.used);
-        let allocates = self.lowering.body(id).iter().any(
-            |statement| matches!(&statement.kind, StatementKind::Instruction(found) if found.opcode == "alloca"),
-        );
+        let allocates =
+            self.lowering.body(id).iter().any(
+                |statement| matches!(&statement.kind, StatementKind::Instruction(found) if found.opcode == "alloca"),
+            );
         let top = allocates.then(|| self.compute(Op::Move(Class::B32), &[self.frame.top.into()]));
         let results = self.lower_function(id, arguments);
         (self.origin, self.frame.used) = (origin, used);
@@ -171,7 +177,13 @@ impl Builder<'_, '_> {
         returns.iter().flat_map(|(symbol, count)| self.load_words(symbol, *count)).collect()
     }
 
-    fn call_routine(&mut self, address: Operand, callees: &[FunctionId], passed: &[Operand], count: usize) -> Vec<Operand> {
+    fn call_routine(
+        &mut self,
+        address: Operand,
+        callees: &[FunctionId],
+        passed: &[Operand],
+        count: usize,
+    ) -> Vec<Operand> {
         for callee in callees {
             if !self.lowering.routines.contains(callee) {
                 self.lowering.routines.push(*callee);
@@ -199,7 +211,8 @@ impl Builder<'_, '_> {
         };
         let mut passed = passed.iter().copied();
         let mut next = |present: bool| present.then(|| passed.next()).flatten().unwrap_or(Operand::Immediate(0));
-        let arguments: Vec<_> = shape.iter().map(|&count| self.compute(Op::Pack, &[next(true), next(count == 2)])).collect();
+        let arguments: Vec<_> =
+            shape.iter().map(|&count| self.compute(Op::Pack, &[next(true), next(count == 2)])).collect();
         let result = self.code.add_register(Class::B64);
         self.emit(Operation::Service(service), &[result], &arguments);
         vec![self.compute(Op::Low, &[result.into()]), self.compute(Op::High, &[result.into()])]
@@ -218,7 +231,9 @@ impl Builder<'_, '_> {
     fn word_count(&self, symbol: &Symbol) -> usize {
         match symbol {
             Symbol::Words(words) => words.len(),
-            Symbol::Registers(registers) => registers.iter().map(|register| usize::from(register.bits).div_ceil(32)).sum(),
+            Symbol::Registers(registers) => {
+                registers.iter().map(|register| usize::from(register.bits).div_ceil(32)).sum()
+            }
             _ => 0,
         }
     }
@@ -232,7 +247,10 @@ impl Builder<'_, '_> {
                     let value = Operand::from(register.id);
                     match self.code.class(register.id) {
                         Class::Pred => {
-                            vec![self.compute(Op::Select(Class::B32), &[Operand::Immediate(1), Operand::Immediate(0), value])]
+                            vec![self.compute(
+                                Op::Select(Class::B32),
+                                &[Operand::Immediate(1), Operand::Immediate(0), value],
+                            )]
                         }
                         Class::B32 => vec![value],
                         Class::B64 => vec![self.compute(Op::Low, &[value]), self.compute(Op::High, &[value])],
@@ -261,9 +279,10 @@ impl Builder<'_, '_> {
                 let mut next = || values.next().unwrap_or(Operand::Immediate(0));
                 for register in registers {
                     let value = match self.code.class(register.id) {
-                        Class::Pred => {
-                            self.compute(Op::IntCompare(crate::Compare::Ne, IntType::U32), &[next(), Operand::Immediate(0)])
-                        }
+                        Class::Pred => self.compute(
+                            Op::IntCompare(crate::Compare::Ne, IntType::U32),
+                            &[next(), Operand::Immediate(0)],
+                        ),
                         Class::B32 => next(),
                         Class::B64 => self.compute(Op::Pack, &[next(), next()]),
                     };
@@ -286,7 +305,10 @@ pub(super) fn words(variable: &ast::Variable) -> usize {
 }
 
 pub(super) fn signature(function: &ast::Function) -> Signature {
-    Signature { parameters: function.parameters.iter().map(words).sum(), results: function.returns.iter().map(words).sum() }
+    Signature {
+        parameters: function.parameters.iter().map(words).sum(),
+        results: function.returns.iter().map(words).sum(),
+    }
 }
 
 /// The functions that a pointer may lead to: those named by an initial value or by a `mov`.

@@ -28,8 +28,13 @@ const ORDERS: &[(&str, Order)] = &[
     ("acq_rel", Order::AcquireRelease),
 ];
 
-const SCOPES: &[(&str, Scope)] =
-    &[("cta", Scope::Block), ("cluster", Scope::Cluster), ("gpu", Scope::Device), ("gl", Scope::Device), ("sys", Scope::System)];
+const SCOPES: &[(&str, Scope)] = &[
+    ("cta", Scope::Block),
+    ("cluster", Scope::Cluster),
+    ("gpu", Scope::Device),
+    ("gl", Scope::Device),
+    ("sys", Scope::System),
+];
 
 pub(super) fn load(b: &mut Builder, instruction: &ast::Instruction) -> Result<(), Rejection> {
     let mut modifiers = Modifiers::new(instruction);
@@ -95,7 +100,8 @@ pub(super) fn atomic(b: &mut Builder, instruction: &ast::Instruction) -> Result<
     if !matches!(access.space, Space::Global | Space::Shared | Space::Generic) {
         return Err(Rejection::new("this state space"));
     }
-    let values = values.iter().map(|value| b.read_elements(value, ty, access.elements)).collect::<Result<Vec<_>, _>>()?;
+    let values =
+        values.iter().map(|value| b.read_elements(value, ty, access.elements)).collect::<Result<Vec<_>, _>>()?;
     let old = fresh_registers(b, access);
     if wide {
         b.emit(Operation::Atomic(access, op), &old, &[vec![address], values.concat()].concat());
@@ -140,7 +146,8 @@ pub(super) fn vector_length(modifiers: &mut Modifiers) -> u8 {
 fn describe(modifiers: &mut Modifiers, default: Order) -> Result<(Access, Type), Rejection> {
     let space = modifiers.choice(SPACES).unwrap_or(Space::Generic);
     let mut order = modifiers.choice(ORDERS).unwrap_or(default);
-    let scope = modifiers.choice(SCOPES).unwrap_or(if order == Order::Volatile { Scope::System } else { Scope::Device });
+    let scope =
+        modifiers.choice(SCOPES).unwrap_or(if order == Order::Volatile { Scope::System } else { Scope::Device });
     // These two bypass the L1 cache, and programs poll with them.
     if modifiers.choice(&[("cv", ()), ("mmio", ())]).is_some() && order == Order::Weak {
         order = Order::Volatile;
@@ -228,7 +235,11 @@ fn resolve(b: &mut Builder, operand: &ast::Operand, access: &mut Access) -> Resu
 }
 
 /// The registers and byte offset behind an address that names a call parameter.
-fn call_parameter(b: &mut Builder, operand: &ast::Operand, access: Access) -> Result<Option<(Vec<Reg>, usize)>, Rejection> {
+fn call_parameter(
+    b: &mut Builder,
+    operand: &ast::Operand,
+    access: Access,
+) -> Result<Option<(Vec<Reg>, usize)>, Rejection> {
     let ast::Operand::Address { base: Some(name), offset } = *operand else { return Ok(None) };
     let Some(Symbol::Words(words)) = b.lookup(name) else { return Ok(None) };
     let (start, bytes) = (offset as usize, access.total_bytes() as usize);

@@ -31,7 +31,8 @@ pub(super) fn mov(b: &mut Builder, instruction: &ast::Instruction) -> Result<(),
     match to {
         ast::Operand::Vector(parts) if parts.len() > 1 => {
             let part = part_type(ty, parts.len())?;
-            let values: Vec<_> = (0..parts.len() as u8).map(|index| extract(b, value, ty, index * part.bits())).collect();
+            let values: Vec<_> =
+                (0..parts.len() as u8).map(|index| extract(b, value, ty, index * part.bits())).collect();
             b.write_elements(to, part, &values)
         }
         _ => b.write(to, ty, value),
@@ -97,7 +98,12 @@ pub(super) fn cache_policy(b: &mut Builder, instruction: &ast::Instruction) -> R
 
 impl Builder<'_, '_> {
     /// The `count` values of a scalar, a braced list or a vector register. A sink reads as zero.
-    pub(super) fn read_elements(&mut self, operand: &ast::Operand, ty: Type, count: u8) -> Result<Vec<Operand>, Rejection> {
+    pub(super) fn read_elements(
+        &mut self,
+        operand: &ast::Operand,
+        ty: Type,
+        count: u8,
+    ) -> Result<Vec<Operand>, Rejection> {
         match operand {
             _ if count == 1 => Ok(vec![self.read(operand, ty)?]),
             ast::Operand::Vector(parts) if parts.len() == usize::from(count) => {
@@ -111,7 +117,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    pub(super) fn write_elements(&mut self, operand: &ast::Operand, ty: Type, values: &[Operand]) -> Result<(), Rejection> {
+    pub(super) fn write_elements(
+        &mut self,
+        operand: &ast::Operand,
+        ty: Type,
+        values: &[Operand],
+    ) -> Result<(), Rejection> {
         match operand {
             _ if values.len() == 1 => self.write(operand, ty, values[0]),
             ast::Operand::Vector(parts) if parts.len() == values.len() => {
@@ -131,7 +142,12 @@ impl Builder<'_, '_> {
         if space == Space::Param && !self.lowering.program.function(function).is_kernel { Space::Local } else { space }
     }
 
-    fn vector_register(&mut self, operand: &ast::Operand, ty: Type, count: usize) -> Result<Vec<crate::Reg>, Rejection> {
+    fn vector_register(
+        &mut self,
+        operand: &ast::Operand,
+        ty: Type,
+        count: usize,
+    ) -> Result<Vec<crate::Reg>, Rejection> {
         let registers = match operand {
             ast::Operand::Name(name) => self.registers(name),
             _ => None,

@@ -37,9 +37,15 @@ pub(super) enum Symbol {
     /// At this offset in the bank.
     KernelParameter(u32),
     /// At this offset in the routine's frame.
-    Local { offset: u32, element_bytes: u8 },
+    Local {
+        offset: u32,
+        element_bytes: u8,
+    },
     /// Given an address when it is first used, so that an unused one takes no room.
-    Shared { module: u32, variable: Box<ast::Variable> },
+    Shared {
+        module: u32,
+        variable: Box<ast::Variable>,
+    },
     Label(BlockId),
     BranchTargets(Vec<String>),
 }
@@ -222,7 +228,9 @@ impl Builder<'_, '_> {
     /// Says why a name cannot be used.
     pub(super) fn undefined(&self, name: &str) -> String {
         match self.lowering.program.modules.iter().find_map(|module| module.find_unreadable(name)) {
-            Some(item) => format!("{name}, whose declaration on PTX line {} cannot be read ({})", item.line, item.reason),
+            Some(item) => {
+                format!("{name}, whose declaration on PTX line {} cannot be read ({})", item.line, item.reason)
+            }
             None if name.starts_with('%') => format!("the register {name}"),
             None => format!("{name}, which no linked module defines"),
         }

@@ -44,7 +44,8 @@ pub(super) fn barrier(b: &mut Builder, instruction: &ast::Instruction) -> Result
         _ => return Err(Rejection::new("operands of this shape")),
     };
     // All hold if none fails.
-    let vote = vote.map(|vote| if tally == Some(Tally::All) { b.compute(Op::Logic(Logic::Not), &[vote]) } else { vote });
+    let vote =
+        vote.map(|vote| if tally == Some(Tally::All) { b.compute(Op::Logic(Logic::Not), &[vote]) } else { vote });
     let next = b.new_block();
     b.end_block(Terminator::Barrier(Barrier { id, threads, vote, waits, next }), next);
     let (Some(result), Some(tally), Some(ty)) = (result, tally, result_type) else { return Ok(()) };
@@ -112,7 +113,8 @@ pub(super) fn reduce(b: &mut Builder, instruction: &ast::Instruction) -> Result<
     use Reduction::*;
     let mut modifiers = Modifiers::new(instruction);
     let signed = modifiers.choice(&[("s32", true), ("u32", false), ("b32", false)]).unwrap_or(false);
-    let table = [("add", Add), ("min", Min { signed }), ("max", Max { signed }), ("and", And), ("or", Or), ("xor", Xor)];
+    let table =
+        [("add", Add), ("min", Min { signed }), ("max", Max { signed }), ("and", And), ("or", Or), ("xor", Xor)];
     let reduction = modifiers.choice(&table);
     let (members, [result, value]) = split_members(b, instruction, modifiers)?;
     let reduction = reduction.ok_or_else(|| Rejection::new("no operation"))?;
@@ -166,7 +168,12 @@ fn split_members<'i, 'a, const N: usize>(
     }
 }
 
-fn collective<const N: usize>(b: &mut Builder, kind: Collective, arguments: &[Operand], classes: [Class; N]) -> [Operand; N] {
+fn collective<const N: usize>(
+    b: &mut Builder,
+    kind: Collective,
+    arguments: &[Operand],
+    classes: [Class; N],
+) -> [Operand; N] {
     let results = classes.map(|class| b.code.add_register(class));
     b.emit(Operation::Collective(kind), &results, arguments);
     results.map(Operand::from)
@@ -179,7 +186,9 @@ fn compare(b: &mut Builder, compare: Compare, left: Operand, right: Operand) -> 
 /// Writes `d` or `d|p`.
 fn write_pair(b: &mut Builder, result: &ast::Operand, value: Operand, predicate: Operand) -> Result<(), Rejection> {
     match result {
-        ast::Operand::Pair(first, second) => b.write(first, WORD, value).and_then(|()| b.write(second, Type::Pred, predicate)),
+        ast::Operand::Pair(first, second) => {
+            b.write(first, WORD, value).and_then(|()| b.write(second, Type::Pred, predicate))
+        }
         _ => b.write(result, WORD, value),
     }
 }

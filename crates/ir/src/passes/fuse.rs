@@ -18,7 +18,8 @@ pub(super) fn run(code: &mut Code) {
                 && let Some((side, factors)) = (0..2).find_map(|side| {
                     let operand = instruction.arguments[side];
                     let plain = FloatMode { saturate: false, ..mode };
-                    let (_, factors) = definitions.computed(operand).filter(|found| found.0 == Op::Float(FloatOp::Mul, ty, plain))?;
+                    let (_, factors) =
+                        definitions.computed(operand).filter(|found| found.0 == Op::Float(FloatOp::Mul, ty, plain))?;
                     (other_reads[operand.register()?.index()] == 0).then(|| (side, [factors[0], factors[1]]))
                 })
             {
@@ -30,7 +31,8 @@ pub(super) fn run(code: &mut Code) {
                     definitions.record(&negation);
                     block.instructions.push(negation);
                 }
-                instruction.operation = Operation::Compute(Op::Float(FloatOp::Fma, ty, FloatMode { fusable: false, ..mode }));
+                instruction.operation =
+                    Operation::Compute(Op::Float(FloatOp::Fma, ty, FloatMode { fusable: false, ..mode }));
                 instruction.arguments = arguments.into();
             }
             definitions.record(&instruction);
@@ -41,7 +43,9 @@ pub(super) fn run(code: &mut Code) {
 
 fn as_sum(instruction: &Instruction) -> Option<(FloatOp, FloatType, FloatMode)> {
     match instruction.operation {
-        Operation::Compute(Op::Float(op @ (FloatOp::Add | FloatOp::Sub), ty, mode)) if mode.fusable => Some((op, ty, mode)),
+        Operation::Compute(Op::Float(op @ (FloatOp::Add | FloatOp::Sub), ty, mode)) if mode.fusable => {
+            Some((op, ty, mode))
+        }
         _ => None,
     }
 }

@@ -29,11 +29,14 @@ pub(super) fn canonicalize_where_visible(code: &mut Code) {
         }
     });
 
-    let fix = |to: Reg, from: Reg, origin| Instruction::new(Operation::Compute(Op::CanonicalNan), &[to], &[from.into()], origin);
+    let fix = |to: Reg, from: Reg, origin| {
+        Instruction::new(Operation::Compute(Op::CanonicalNan), &[to], &[from.into()], origin)
+    };
     let must_fix = |result: Reg| mixed[result.index()] && visible[result.index()];
     for block in &mut code.blocks {
         for mut instruction in std::mem::take(&mut block.instructions) {
-            let shows = if copied(&instruction).is_some() { must_fix(instruction.results[0]) } else { sees_bits(&instruction) };
+            let shows =
+                if copied(&instruction).is_some() { must_fix(instruction.results[0]) } else { sees_bits(&instruction) };
             for argument in instruction.arguments.iter_mut().filter(|_| shows) {
                 if let Some(register) = argument.register().filter(|r| loose[r.index()] && !mixed[r.index()]) {
                     let fixed = add_register(&mut code.registers, Class::B32);

@@ -25,10 +25,12 @@ pub(crate) fn mark(code: &mut Code, calls_observe: bool) {
             let range = header.index()..=latch.index();
             let body = &code.blocks[range.clone()];
             let outside = tainted(body, calls_observe, &writes);
-            let mut exits =
-                body.iter().filter(|block| block.terminator.successors().iter().any(|next| !range.contains(&next.index())));
+            let mut exits = body
+                .iter()
+                .filter(|block| block.terminator.successors().iter().any(|next| !range.contains(&next.index())));
             // A sleep in a loop says that even its plain loads are meant to see others' stores.
-            let hinted = instructions(body).any(|instruction| instruction.operation == Operation::Service(Service::Sleep));
+            let hinted =
+                instructions(body).any(|instruction| instruction.operation == Operation::Service(Service::Sleep));
             code.blocks[header.index()].polls |=
                 hinted || exits.any(|block| block.terminator.reads().any(|register| outside.contains(&register)));
         }
@@ -44,11 +46,13 @@ fn tainted(body: &[Block], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg
     let is_source = |instruction: &Instruction| {
         observes(instruction) || calls_observe && instruction.operation == Operation::Linkage(Linkage::Call)
     };
-    let mut tainted: FxHashSet<Reg> = instructions(body).filter(|found| is_source(found)).flat_map(|found| found.results.clone()).collect();
+    let mut tainted: FxHashSet<Reg> =
+        instructions(body).filter(|found| is_source(found)).flat_map(|found| found.results.clone()).collect();
     let mut settled = 0;
     while settled < tainted.len() {
         settled = tainted.len();
-        let decides = body.iter().flat_map(|block| block.terminator.reads()).any(|register| tainted.contains(&register));
+        let decides =
+            body.iter().flat_map(|block| block.terminator.reads()).any(|register| tainted.contains(&register));
         for instruction in instructions(body) {
             let follows = match instruction.operation {
                 // Unoptimised code passes values through the stack.

@@ -2,14 +2,22 @@
 
 use super::definitions::Definitions;
 use crate::code::add_register;
-use crate::{Access, Class, Code, Instruction, IntOp, IntType, Logic, Op, Operand, Operation, Origin, Space, Terminator};
+use crate::{
+    Access, Class, Code, Instruction, IntOp, IntType, Logic, Op, Operand, Operation, Origin, Space, Terminator,
+};
 use crate::{FloatMode, FloatOp, FloatType, Rounding, bank, window};
 use Operand::Immediate;
 
 pub(super) fn run(code: &mut Code, parameter_bytes: u32) {
     let definitions = Definitions::new(code);
     let parameter_end = bank::PARAMETERS + parameter_bytes;
-    let mut pass = Simplifier { definitions, parameter_end, registers: &mut code.registers, output: Vec::new(), origin: Origin(0) };
+    let mut pass = Simplifier {
+        definitions,
+        parameter_end,
+        registers: &mut code.registers,
+        output: Vec::new(),
+        origin: Origin(0),
+    };
     for block in &mut code.blocks {
         pass.definitions.start_block();
         std::mem::take(&mut block.instructions).into_iter().for_each(|instruction| pass.instruction(instruction));
@@ -147,7 +155,8 @@ impl Simplifier<'_> {
             (ShiftLeft, Immediate(value), _) => value.unbounded_shl(constant as u32),
             // Conversions to a generic address and back cancel.
             (Add, _, _) => {
-                let (base, _) = self.split_sum(value).filter(|sum| truncate(sum.1.wrapping_add(constant), class) == 0)?;
+                let (base, _) =
+                    self.split_sum(value).filter(|sum| truncate(sum.1.wrapping_add(constant), class) == 0)?;
                 return Some(base);
             }
             (Div, _, _) if matches!(ty, IntType::U32 | IntType::U64) && constant.is_power_of_two() => {
@@ -187,7 +196,9 @@ impl Simplifier<'_> {
     /// `value` as a register plus a constant.
     fn split_sum(&self, value: Operand) -> Option<(Operand, u64)> {
         match self.definitions.computed(value)? {
-            (Op::Int(IntOp::Add, _), &[base, Immediate(constant)] | &[Immediate(constant), base]) => Some((base, constant)),
+            (Op::Int(IntOp::Add, _), &[base, Immediate(constant)] | &[Immediate(constant), base]) => {
+                Some((base, constant))
+            }
             _ => None,
         }
     }
@@ -201,14 +212,16 @@ impl Simplifier<'_> {
                 (access.space, *address) = (space, Immediate(inner));
             }
             let Some((base, constant)) = self.split_sum(*address) else { return };
-            let is_offset = matches!(self.definitions.operation(base), Some(Operation::Compute(Op::Widen { signed: false })));
+            let is_offset =
+                matches!(self.definitions.operation(base), Some(Operation::Compute(Op::Widen { signed: false })));
             match (access.space, window::classify(constant)) {
                 (Space::Generic, (space @ (Space::Shared | Space::Local), 0)) if is_offset => {
                     access.space = space;
                     *address = self.emit(Op::Low, &[base], MAX_DEPTH);
                 }
                 (space, _) => {
-                    let constant = if space.address_class() == Class::B32 { (constant as i32).into() } else { constant as i64 };
+                    let constant =
+                        if space.address_class() == Class::B32 { (constant as i32).into() } else { constant as i64 };
                     let sum = i32::try_from(constant).ok().and_then(|constant| constant.checked_add(access.offset));
                     let Some(offset) = sum else { return };
                     (access.offset, *address) = (offset, base);

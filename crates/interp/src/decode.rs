@@ -1,0 +1,194 @@
+//! From core code to steps.
+//!
+//! Every block is decoded twice. The converged steps run while all live lanes are together, and write registers whole.
+//! The diverged steps compute into a borrowed slot, and merge that into a lasting register under the mask.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use softwarp_ir::{BlockId, Class, Code, Instruction, Kernel, Op, Operand, Operation, Reg, Terminator};
+
+use crate::slots::{Slot, Slots};
+use crate::steps::{Detail, Handler, Handlers, Step};
+
+/// A kernel, ready for the interpreter.
+pub struct Decoded {
+    pub(crate) kernel: Arc<Kernel>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) details: Vec<Detail>,
+    pub(crate) slots: Slots,
+    pub(crate) converged: Vec<Entry>,
+    pub(crate) diverged: Vec<Entry>,
+    /// By block: its collective, with the registers' own slots.
+    pub(crate) collectives: FxHashMap<BlockId, Detail>,
+}
+
+/// Indexes of a block's first step, and of the first after its collective.
+pub(crate) type Entry = [u32; 2];
+
+impl Decoded {
+    pub(crate) fn new(kernel: Arc<Kernel>, handlers: &Handlers) -> Self {
+        let code = &kernel.code;
+        let mut decoder = Decoder {
+            code,
+            handlers,
+            slots: Slots::new(code),
+            steps: Vec::new(),
+            details: Vec::new(),
+            borrowed: FxHashMap::default(),
+        };
+        let converged = decoder.stream(false);
+        let diverged = decoder.stream(true);
+
+        let mut collectives = FxHashMap::default();
+        for (id, block) in code.block_ids().zip(&code.blocks) {
+            if let Some(first) = block.instructions.first().filter(|first| is_collective(first)) {
+                let results =
+                    first.results.iter().map(|&result| decoder.slot(result.into(), code.class(result))).collect();
+                collectives.insert(id, decoder.detail(first, results));
+            }
+        }
+        let Decoder { steps, details, slots, .. } = decoder;
+        Decoded { kernel: kernel.clone(), steps, details, slots, converged, diverged, collectives }
+    }
+}
+
+struct Decoder<'a> {
+    code: &'a Code,
+    handlers: &'a Handlers,
+    slots: Slots,
+    steps: Vec<Step>,
+    details: Vec<Detail>,
+    /// The slots of the current block's short-lived registers.
+    borrowed: FxHashMap<Reg, Slot>,
+}
+
+impl Decoder<'_> {
+    fn stream(&mut self, diverged: bool) -> Vec<Entry> {
+        let mut branches = Vec::new();
+        let entries: Vec<_> = self.code.block_ids().map(|id| self.block(id, diverged, &mut branches)).collect();
+        for index in branches {
+            self.steps[index].aim(|block| entries[block.index()][0] as i32 - index as i32);
+        }
+        entries
+    }
+
+    fn block(&mut self, id: BlockId, diverged: bool, branches: &mut Vec<usize>) -> Entry {
+        let block = self.code.block(id);
+        let mut entry = [self.steps.len() as u32; 2];
+        if block.polls {
+            self.steps.push(Step::with_slots(self.handlers.poll, id, &[]));
+        }
+        let mut last_use = FxHashMap::default();
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            last_use.extend(
+                instruction.reads().chain(instruction.results.iter().copied()).map(|register| (register, index)),
+            );
+        }
+        last_use.extend(block.terminator.reads().map(|register| (register, usize::MAX)));
+
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            self.instruction(id, instruction, diverged);
+            for register in instruction.reads().chain(instruction.results.iter().copied()) {
+                if last_use[&register] == index {
+                    self.release(register);
+                }
+            }
+            if is_collective(instruction) {
+                entry[1] = self.steps.len() as u32;
+            }
+        }
+
+        let next = BlockId(id.0 + 1);
+        match &block.terminator {
+            Terminator::Jump(target) if *target == next && !diverged => {}
+            Terminator::Jump(target) => {
+                branches.push(self.steps.len());
+                self.steps.push(Step::branch(self.handlers.jump, id, 0, [*target; 2]));
+            }
+            Terminator::Branch { condition, taken, otherwise } => {
+                let condition = self.slot(*condition, Class::Pred);
+                branches.push(self.steps.len());
+                self.steps.push(Step::branch(self.handlers.branch, id, condition, [*taken, *otherwise]));
+            }
+            Terminator::Exit | Terminator::Trap(_) | Terminator::Switch { .. } | Terminator::Barrier(_) => {
+                let (first, second, predicate) = match &block.terminator {
+                    Terminator::Switch { value, .. } => (Some(*value), None, None),
+                    Terminator::Barrier(barrier) => (Some(barrier.id), barrier.threads, barrier.vote),
+                    _ => (None, None, None),
+                };
+                let operands = [(first, Class::B32), (second, Class::B32), (predicate, Class::Pred)]
+                    .map(|(operand, class)| operand.map_or(0, |operand| self.slot(operand, class)));
+                self.steps.push(Step::with_slots(self.handlers.end, id, &operands));
+            }
+        }
+        block.terminator.reads().for_each(|register| self.release(register));
+        entry
+    }
+
+    fn instruction(&mut self, block: BlockId, instruction: &Instruction, diverged: bool) {
+        let mut merges = Vec::new();
+        let mut results = Vec::new();
+        if let (Operation::Compute(Op::Move(class)), true) = (instruction.operation, diverged)
+            && let Some(lasting) = self.slots.lasting[instruction.results[0].index()]
+        {
+            let source = self.slot(instruction.arguments[0], class);
+            return self.merge(block, source, lasting, class);
+        }
+        // Only a computation may write over an argument: other steps move values between lanes.
+        let in_place = matches!(instruction.operation, Operation::Compute(_));
+        for &result in &instruction.results {
+            let class = self.code.class(result);
+            let own = match self.slots.lasting[result.index()] {
+                Some(lasting) => lasting,
+                None => *self.borrowed.entry(result).or_insert_with(|| self.slots.borrow(class)),
+            };
+            let is_lasting = self.slots.lasting[result.index()].is_some();
+            if diverged && is_lasting || !in_place && instruction.reads().any(|read| read == result) {
+                let temporary = self.slots.borrow(class);
+                merges.push((temporary, own, class));
+                results.push(temporary);
+            } else {
+                results.push(own);
+            }
+        }
+        let detail = self.detail(instruction, results);
+        self.steps.push(Step::new(self.handlers.choose(instruction), block, &detail, self.details.len()));
+        self.details.push(detail);
+        for (temporary, own, class) in merges {
+            self.merge(block, temporary, own, class);
+            self.slots.give_back(temporary, class);
+        }
+    }
+
+    fn merge(&mut self, block: BlockId, from: Slot, to: Slot, class: Class) {
+        let run: Handler = self.handlers.merge[usize::from(class == Class::B64)];
+        self.steps.push(Step::with_slots(run, block, &[from, to]));
+    }
+
+    fn detail(&mut self, instruction: &Instruction, results: Vec<Slot>) -> Detail {
+        let arguments = instruction.arguments.iter().enumerate();
+        let arguments: Vec<_> =
+            arguments.map(|(index, &argument)| self.slot(argument, instruction.argument_class(index))).collect();
+        Detail::new(instruction, self.code, &arguments, &results)
+    }
+
+    fn slot(&mut self, operand: Operand, class: Class) -> Slot {
+        match operand {
+            Operand::Register(register) => {
+                self.slots.lasting[register.index()].unwrap_or_else(|| self.borrowed[&register])
+            }
+            _ => self.slots.constant(operand, class),
+        }
+    }
+
+    fn release(&mut self, register: Reg) {
+        if let Some(slot) = self.borrowed.remove(&register) {
+            self.slots.give_back(slot, self.code.class(register));
+        }
+    }
+}
+
+fn is_collective(instruction: &Instruction) -> bool {
+    matches!(instruction.operation, Operation::Collective(_))
+}

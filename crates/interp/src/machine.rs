@@ -1,0 +1,188 @@
+//! What a step can see besides registers: the block's memory and identity, and the lanes that are running.
+
+use std::sync::Arc;
+
+use softwarp_engine::{Fault, FaultKind, Launch};
+use softwarp_ir::{Dim3, Kernel, LaneMask, Origin, Space, WARP_SIZE, window};
+use softwarp_memory::{DEVICE_BIT, Window};
+
+use crate::buffer::Buffer;
+use crate::steps::{Detail, Stop};
+
+/// Bytes on both sides of shared memory that may be read, and written back unchanged, along with idle lanes.
+pub const SHARED_GUARD_BYTES: u32 = 4096;
+
+/// Local memory is interleaved as on the card: word `n` of every lane, then word `n + 1`.
+pub(crate) const LOCAL_ROW_BYTES: usize = 4 * WARP_SIZE;
+
+/// Room for one block of a launch at a time.
+pub struct Machine {
+    pub(crate) active: LaneMask,
+    /// The lanes of the running warp that have not exited.
+    pub(crate) live: LaneMask,
+    /// The lowest block at which other lanes of the warp are ready to run.
+    pub(crate) horizon: u32,
+    /// How many more backward branches before others get a turn.
+    pub(crate) fuel: u32,
+    /// How many more rounds of a polling loop before others get a turn.
+    pub(crate) patience: u32,
+    pub(crate) stop: Stop,
+    /// The end of the constant planes, to which negative slots are relative.
+    pub(crate) constants: *mut u8,
+    pub(crate) details: *const Detail,
+    pub(crate) warp: u32,
+    pub(crate) votes: u32,
+    pub(crate) block: u64,
+    pub(crate) block_index: Dim3,
+    /// Makes a block that waits for time to pass look alive.
+    pub(crate) clock_reads: u64,
+    pub(crate) window: Window,
+    pub(crate) shared: *mut u8,
+    pub(crate) shared_limit: u32,
+    /// The running warp's local memory.
+    pub(crate) local: *mut u8,
+    pub(crate) local_limit: u32,
+    grows_stack: bool,
+    local_start: usize,
+    pub(crate) fault: Option<Box<Fault>>,
+    pub(crate) launch: Arc<Launch>,
+    memory: Buffer,
+}
+
+/// Where one lane's access lies in the host's memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Located {
+    pub pointer: *mut u8,
+    pub space: Space,
+}
+
+impl Machine {
+    pub fn new(kernel: &Kernel, launch: &Arc<Launch>) -> Self {
+        let shared_limit = kernel.shared_limit(launch.dynamic_shared);
+        let local_limit = kernel.local_limit(launch.stack_limit);
+        let local_start = (shared_limit + 2 * SHARED_GUARD_BYTES) as usize;
+        let threads = (launch.block.count() as usize).next_multiple_of(WARP_SIZE);
+        let memory = Buffer::new(local_start + threads * local_limit as usize);
+        Machine {
+            active: 0,
+            live: 0,
+            horizon: 0,
+            fuel: 0,
+            patience: 0,
+            stop: Stop::Fault,
+            constants: std::ptr::null_mut(),
+            details: std::ptr::null(),
+            warp: 0,
+            votes: 0,
+            block: 0,
+            block_index: Dim3::default(),
+            clock_reads: 0,
+            window: launch.memory.window(),
+            shared: memory.at(SHARED_GUARD_BYTES as usize),
+            shared_limit,
+            local: memory.at(local_start),
+            local_limit,
+            grows_stack: kernel.grows_stack,
+            local_start,
+            fault: None,
+            launch: launch.clone(),
+            memory,
+        }
+    }
+
+    /// Shared memory starts as zeros, so that what a careless program reads does not depend on the schedule.
+    #[inline]
+    pub fn start_block(&mut self, block: u64) {
+        self.block = block;
+        self.block_index = self.launch.grid.position(block);
+        let reserved = window::RESERVED_SHARED_BYTES;
+        if self.shared_limit > reserved {
+            // SAFETY: the buffer has `shared_limit` bytes at `shared`.
+            unsafe { self.shared.add(reserved as usize).write_bytes(0, (self.shared_limit - reserved) as usize) };
+        }
+    }
+
+    pub fn launch(&self) -> &Arc<Launch> {
+        &self.launch
+    }
+
+    pub fn block_index(&self) -> Dim3 {
+        self.block_index
+    }
+
+    /// Where shared address 0 is, and the end of the valid addresses. [`SHARED_GUARD_BYTES`] lie on both sides.
+    pub fn shared_memory(&self) -> (*mut u8, u32) {
+        (self.shared, self.shared_limit)
+    }
+
+    /// Where a warp's local memory starts, and the end of each thread's valid addresses. Word `n` of lane `l` is word
+    /// `n * WARP_SIZE + l` there.
+    pub fn local_memory(&self, warp: u32) -> (*mut u8, u32) {
+        (self.memory.at(self.local_start + warp as usize * WARP_SIZE * self.local_limit as usize), self.local_limit)
+    }
+
+    pub fn take_fault(&mut self) -> Option<Box<Fault>> {
+        self.fault.take()
+    }
+
+    /// Records a fault of one lane of the running warp.
+    #[cold]
+    pub(crate) fn fail(&mut self, kind: FaultKind, origin: Origin, lane: usize) {
+        let thread = self.launch.block.position(u64::from(self.warp) * WARP_SIZE as u64 + lane as u64);
+        self.fault = Some(Box::new(Fault { kind, origin: Some(origin), block: self.block_index, thread }));
+        self.stop = Stop::Fault;
+    }
+
+    /// Checks one lane's access of `bytes`, a power of two. In local memory, later words are a row apart.
+    #[inline(always)]
+    pub(crate) fn locate(
+        &self,
+        space: Space,
+        address: u64,
+        bytes: u32,
+        write: bool,
+        lane: usize,
+    ) -> Result<Located, FaultKind> {
+        let (space, address) = if space == Space::Generic { window::classify(address) } else { (space, address) };
+        let fits = |limit: u64| address.checked_add(bytes.into()).is_some_and(|end| end <= limit);
+        let pointer = match space {
+            Space::Shared => fits(self.shared_limit.into()).then(|| self.shared.wrapping_add(address as usize)),
+            Space::Local
+                if self.grows_stack && !fits(self.local_limit.into()) && fits(2 * u64::from(self.local_limit)) =>
+            {
+                return Err(FaultKind::StackOverflow);
+            }
+            Space::Local => fits(self.local_limit.into()).then(|| {
+                self.local.wrapping_add(address as usize / 4 * LOCAL_ROW_BYTES + 4 * lane + address as usize % 4)
+            }),
+            Space::Param => (!write && fits(self.launch.bank.len() as u64))
+                .then(|| self.launch.bank.as_ptr().cast_mut().wrapping_add(address as usize)),
+            Space::Global | Space::Const | Space::Generic => {
+                self.global_span(address, bytes.into()).or_else(|| self.launch.memory.resolve(address, bytes.into()))
+            }
+        };
+        match pointer {
+            Some(pointer) if address & u64::from(bytes - 1) == 0 => Ok(Located { pointer, space }),
+            Some(_) => Err(FaultKind::Misaligned { space, address, bytes, write }),
+            None => Err(FaultKind::IllegalAddress { space, address, bytes, write }),
+        }
+    }
+
+    /// The fast way to device memory: one range check.
+    #[inline(always)]
+    pub(crate) fn global_span(&self, address: u64, bytes: u64) -> Option<*mut u8> {
+        let host = address & !DEVICE_BIT;
+        let offset = host.wrapping_sub(self.window.start);
+        (offset < self.window.len && bytes <= self.window.len - offset).then_some(host as *mut u8)
+    }
+}
+
+/// The lanes of a mask, lowest first.
+#[inline(always)]
+pub(crate) fn lanes(mut mask: LaneMask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

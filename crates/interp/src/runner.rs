@@ -1,0 +1,275 @@
+//! One block: its warps take turns, and meet at barriers.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+use softwarp_engine::{BlockRunner, Fault, FaultKind, Progress, Wait, WaitReason};
+use softwarp_ir::{BlockId, LaneMask, Operand, Reg, WARP_SIZE, bank};
+
+use crate::buffer::Buffer;
+use crate::decode::Decoded;
+use crate::machine::Machine;
+use crate::steps::Planes;
+use crate::warp::{BARRIERS, Turn, Waiting, Warp};
+
+/// Backward branches in one time slice, which then lasts about a millisecond.
+const FUEL: u32 = 1 << 14;
+/// Rounds of polling loops, with no thread exiting, after which the block is taken to be waiting.
+const POLLS: u32 = 128;
+/// Time slices after which lanes in a long loop let the rest of their warp run, if the kernel polls anywhere.
+const SLICES_OF_LOCKSTEP: u32 = 256;
+/// How much of each thread's local memory a fingerprint covers.
+const FINGERPRINT_LOCAL_BYTES: u32 = 1024;
+
+pub struct Runner {
+    program: Arc<Decoded>,
+    machine: Machine,
+    /// The constant planes, then a register file for each room.
+    planes: Buffer,
+    warps: Vec<Warp>,
+    /// Rooms are reused, so that a kernel without barriers keeps one register file in the cache.
+    free_rooms: Vec<u32>,
+    live_warps: u32,
+    /// Whose turn it is.
+    next: usize,
+    barriers: [Arrivals; BARRIERS as usize],
+    /// How many time slices in a row have run out, and the fingerprint after the last.
+    long_slices: (u32, u64),
+}
+
+#[derive(Clone, Copy, Default, Hash)]
+struct Arrivals {
+    warps: u32,
+    /// How many warps complete the barrier; without a number, all that are alive.
+    wanted: Option<u32>,
+    votes: u32,
+}
+
+/// A warp in mid-flight, as another engine hands it over.
+#[derive(Default)]
+pub struct WarpState {
+    pub groups: Vec<(BlockId, LaneMask, Waiting)>,
+    pub votes: u32,
+    /// A predicate is 0 or 1.
+    pub registers: Vec<(Reg, LaneMask, [u64; WARP_SIZE])>,
+}
+
+impl Runner {
+    /// `machine` was made for the program's kernel.
+    pub fn new(program: Arc<Decoded>, mut machine: Machine) -> Self {
+        let count = machine.launch.block.count().div_ceil(WARP_SIZE as u64) as usize;
+        let planes = Buffer::new(program.slots.constant_bytes + count * program.slots.file_bytes);
+        machine.constants = planes.at(program.slots.constant_bytes);
+        // SAFETY: the constant planes lie before `constants`.
+        let constants = unsafe { Planes::new(&machine, machine.constants) };
+        for &(operand, class, slot) in &program.slots.constants {
+            match operand {
+                Operand::Immediate(value) => constants.fill((slot, class), value),
+                Operand::Bank(offset) => constants.fill((slot, class), bank::read(&machine.launch.bank, offset)),
+                Operand::Register(_) => unreachable!("a register is no constant"),
+            }
+        }
+        let warps = (0..count).map(|_| Warp::default()).collect();
+        let barriers = Default::default();
+        Runner {
+            program,
+            machine,
+            planes,
+            warps,
+            free_rooms: Vec::new(),
+            live_warps: 0,
+            next: 0,
+            barriers,
+            long_slices: (0, 0),
+        }
+    }
+
+    pub fn machine(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+
+    /// Takes over the machine's block, to be resumed. Each warp's local memory is the one that has its number.
+    pub fn adopt(&mut self, states: Vec<WarpState>) {
+        self.reset();
+        self.free_rooms.clear();
+        for (index, state) in states.into_iter().enumerate().take(self.warps.len()) {
+            // SAFETY: the file is the program's, and so are the slots below.
+            let planes = unsafe { Planes::new(&self.machine, self.file(index as u32)) };
+            for (register, mask, values) in state.registers {
+                let place = self.program.slots.lasting[register.index()]
+                    .map(|slot| (slot, self.program.kernel.code.class(register)));
+                place.into_iter().for_each(|place| {
+                    crate::machine::lanes(mask).for_each(|lane| planes.set(place, lane, values[lane]))
+                });
+            }
+            let warp = &mut self.warps[index];
+            (warp.room, warp.votes) = (Some(index as u32), state.votes);
+            for (block, lanes, waiting) in state.groups {
+                warp.live |= lanes;
+                warp.park(block, lanes, waiting);
+            }
+            self.live_warps += u32::from(warp.live != 0);
+        }
+        (0..self.warps.len()).for_each(|index| self.arrive(index));
+    }
+
+    fn reset(&mut self) {
+        self.warps.fill_with(Warp::default);
+        self.free_rooms.clear();
+        self.free_rooms.extend((0..self.warps.len() as u32).rev());
+        (self.live_warps, self.next, self.barriers, self.long_slices) = (0, 0, Default::default(), (0, 0));
+    }
+
+    fn file(&self, room: u32) -> *mut u8 {
+        self.planes.at(self.program.slots.constant_bytes + room as usize * self.program.slots.file_bytes)
+    }
+
+    fn turn(&mut self, index: usize, polls: &mut u32) -> Turn {
+        let room = *self.warps[index].room.get_or_insert_with(|| self.free_rooms.pop().expect("a room for each warp"));
+        let file = self.file(room);
+        let (warp, machine) = (&mut self.warps[index], &mut self.machine);
+        (machine.warp, machine.votes, machine.local) = (index as u32, warp.votes, machine.local_memory(room).0);
+        let live = warp.live;
+        // SAFETY: the room is this warp's alone, and `resume` has pointed the machine at the program.
+        let turn = unsafe { warp.run(&self.program, machine, file, polls) };
+        if warp.live != live {
+            *polls = 0;
+        }
+        if warp.live == 0 {
+            self.free_rooms.extend(warp.room.take());
+            self.live_warps -= 1;
+            for id in 0..BARRIERS {
+                if self.barriers[id as usize].warps != 0 {
+                    self.release_if_complete(id);
+                }
+            }
+        } else {
+            self.arrive(index);
+        }
+        turn
+    }
+
+    /// Counts a warp whose lanes have all come to one barrier. The card counts whole warps too.
+    fn arrive(&mut self, index: usize) {
+        let all = self.warps.len() as u32;
+        let warp = &mut self.warps[index];
+        let Some((id, threads, votes)) = warp.barrier().filter(|_| !warp.arrived) else { return };
+        let barrier = &mut self.barriers[id as usize];
+        barrier.warps += 1;
+        barrier.votes += votes;
+        barrier.wanted =
+            threads.map(|threads| threads / WARP_SIZE as u32).filter(|&wanted| wanted != 0 && wanted != all);
+        warp.arrived = warp.pass_arrival(&self.program);
+        self.release_if_complete(id);
+    }
+
+    fn release_if_complete(&mut self, id: u32) {
+        let barrier = self.barriers[id as usize];
+        if barrier.warps < barrier.wanted.unwrap_or(self.live_warps) {
+            return;
+        }
+        self.barriers[id as usize] = Arrivals::default();
+        for warp in self.warps.iter_mut().filter(|warp| warp.arrived) {
+            if warp.release(&self.program, id) {
+                (warp.arrived, warp.votes) = (false, barrier.votes);
+            }
+        }
+    }
+
+    /// After a time slice has run out: a loop that was not known to poll is waiting if nothing changes.
+    fn judge_long_slice(&mut self, index: usize) -> Progress {
+        let (count, earlier) = self.long_slices;
+        let fingerprint = if count % 4 >= 2 { self.fingerprint() } else { 0 };
+        self.long_slices = (count + 1, fingerprint);
+        let is_stuck = count % 4 == 3 && fingerprint == earlier;
+        if is_stuck || self.program.kernel.polls && count % SLICES_OF_LOCKSTEP == SLICES_OF_LOCKSTEP - 1 {
+            self.warps[index].step_aside();
+        }
+        if is_stuck {
+            self.long_slices.0 = count;
+            return Progress::Polling;
+        }
+        Progress::Preempted
+    }
+}
+
+impl BlockRunner for Runner {
+    fn start(&mut self, block: u64) -> Result<Progress, Box<Fault>> {
+        self.machine.start_block(block);
+        let (kernel, threads) = (&self.program.kernel, self.machine.launch.block.count() as usize);
+        if kernel.code.block(kernel.entry).only_exits() {
+            return Ok(Progress::Exited);
+        }
+        let entry = kernel.entry;
+        self.reset();
+        for (warp, first) in self.warps.iter_mut().zip((0..threads).step_by(WARP_SIZE)) {
+            warp.live = LaneMask::MAX >> WARP_SIZE.saturating_sub(threads - first);
+            warp.park(entry, warp.live, Waiting::Ready);
+        }
+        self.live_warps = self.warps.len() as u32;
+        self.resume()
+    }
+
+    fn resume(&mut self) -> Result<Progress, Box<Fault>> {
+        let machine = &mut self.machine;
+        (machine.details, machine.constants) =
+            (self.program.details.as_ptr(), self.planes.at(self.program.slots.constant_bytes));
+        (machine.fuel, machine.window) = (FUEL, machine.launch.memory.window());
+        let (mut polls, mut idle) = (0, 0);
+        while self.live_warps != 0 {
+            let index = self.next;
+            self.next = if index + 1 == self.warps.len() { 0 } else { index + 1 };
+            if !self.warps[index].is_ready() {
+                idle += 1;
+                if idle > self.warps.len() {
+                    let block = self.machine.block_index;
+                    return Err(Box::new(Fault { block, ..*Fault::of_launch(FaultKind::Deadlock(self.waits())) }));
+                }
+                continue;
+            }
+            idle = 0;
+            match self.turn(index, &mut polls) {
+                Turn::Fault => return Err(self.machine.take_fault().expect("a step that faults says why")),
+                Turn::OutOfFuel if self.live_warps != 0 => return Ok(self.judge_long_slice(index)),
+                _ if polls >= POLLS => return Ok(Progress::Polling),
+                _ => {}
+            }
+        }
+        Ok(Progress::Exited)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        let machine = &self.machine;
+        let mut add = |start: *mut u8, bytes: usize| {
+            // SAFETY: called below with parts of this runner's buffers, which nothing writes meanwhile.
+            hasher.write(unsafe { std::slice::from_raw_parts(start, bytes) });
+        };
+        add(machine.shared, machine.shared_limit as usize);
+        for room in self.warps.iter().filter_map(|warp| warp.room) {
+            add(self.file(room), self.program.slots.file_bytes);
+            let (local, limit) = machine.local_memory(room);
+            add(local, limit.min(FINGERPRINT_LOCAL_BYTES) as usize * WARP_SIZE);
+        }
+        self.warps.iter().for_each(|warp| warp.groups.hash(&mut hasher));
+        (self.barriers, machine.clock_reads).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn waits(&self) -> Vec<Wait> {
+        let groups =
+            (0..).zip(&self.warps).flat_map(|(index, warp)| warp.groups.iter().map(move |group| (index, group)));
+        let waits = groups.map(|(warp, group)| {
+            let code = self.program.kernel.code.block(group.block);
+            let (origin, reason) = match group.waiting {
+                Waiting::Barrier { id, .. } => (code.origin, WaitReason::Barrier(id)),
+                Waiting::Collective => (code.first_origin(), WaitReason::Warp),
+                _ if code.polls => (code.first_origin(), WaitReason::Polling),
+                _ => (code.first_origin(), WaitReason::Running),
+            };
+            Wait { block: self.machine.block_index, warp, lanes: group.lanes, origin, reason }
+        });
+        waits.collect()
+    }
+}

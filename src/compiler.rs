@@ -131,7 +131,7 @@ impl Compiler {
 }
 
 impl Kind {
-    fn how_to_get(self) -> &'static str {
+    pub fn how_to_get(self) -> &'static str {
         match self {
             Kind::Nvcc => GET_NVCC,
             Kind::Clang => GET_CLANG,

@@ -16,12 +16,17 @@ use super::clang_flags::Flags;
 use super::{Driver, depfile, device_link, runtime_libraries};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
-use crate::failure::{Context, Result, usage};
+use crate::compiler::Kind;
+use crate::failure::{Context, Result, tell, usage};
 use crate::show::print;
 
 /// As in nvcc 13, whose interface our headers follow.
 const OLDEST_ARCHITECTURE: u32 = 75;
 const ARCHITECTURES: &[u32] = &[75, 80, 86, 87, 89, 90];
+
+/// How the names of the toolkit's headers start.
+const NVIDIA_HEADERS: &str = "cooperative_groups cub/ cublas cuda/ cuda.h cuda_ cudnn cufft curand cusolver cusparse \
+    mma.h nccl npp nv/ nvml nvrtc nvToolsExt nvtx thrust/";
 
 const HELP: &str = "Usage: softwarp cc [--compiler nvcc|clang] NVCC-ARGUMENT...
 
@@ -149,6 +154,12 @@ impl Build<'_> {
 
     /// `is_final` says that the user asked for this object, and not only for what is linked from it.
     fn compile(&self, source: Source, object: &Path, is_final: bool) -> Result<()> {
+        self.run_passes(source, object).inspect_err(|_| self.explain_absent_header(source))?;
+        let target = if is_final { object.to_owned() } else { self.output(&source.named("o")) };
+        self.write_side_rule(source, source.passes(), &target)
+    }
+
+    fn run_passes(&self, source: Source, object: &Path) -> Result<()> {
         let mut host = self.tracked_pass(source, Pass::Host);
         if source.language == Language::Cuda {
             let ptx = self.scratch.path().join("device.ptx");
@@ -158,9 +169,20 @@ impl Build<'_> {
             file.and_then(|mut file| file.write_all(b"\0")).cannot("write a temporary file")?;
             host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(ptx);
         }
-        self.execute(host.args(["-c", "-o"]).arg(object))?;
-        let target = if is_final { object.to_owned() } else { self.output(&source.named("o")) };
-        self.write_side_rule(source, source.passes(), &target)
+        self.execute(host.args(["-c", "-o"]).arg(object))
+    }
+
+    /// clang's "file not found" does not say that a header is NVIDIA's, nor that there is a way on.
+    fn explain_absent_header(&self, source: Source) {
+        let Ok(output) = self.pass(source, source.passes()[0]).args(["-M", "-MG"]).output() else { return };
+        let files = depfile::parse(&String::from_utf8_lossy(&output.stdout));
+        let is_nvidias = |file: &str| NVIDIA_HEADERS.split(' ').any(|start| file.starts_with(start));
+        if let Some(header) = files.iter().find(|file| is_nvidias(file) && !Path::new(file).exists()) {
+            let advice = Kind::Nvcc.how_to_get();
+            tell(&format!(
+                "our headers for clang have no <{header}>, so use nvcc (--compiler nvcc). To get it, {advice}"
+            ));
+        }
     }
 
     fn pass(&self, source: Source, pass: Pass) -> Command {

@@ -2,6 +2,8 @@
 
 use std::thread;
 
+use softwarp_interp::Interpreter;
+
 use crate::cache::Cache;
 use crate::compiler::{Compiler, Kind};
 use crate::failure::Failure;
@@ -21,7 +23,7 @@ pub fn report(cache: &Cache) -> (String, bool) {
     let is_ready = default.is_ok() && runtime.is_ok();
     rows.push(("compiler", default.map_or_else(|_| "none".to_owned(), |(_, compiler)| compiler.kind.to_string())));
     rows.push(("cores", thread::available_parallelism().map_or(1, usize::from).to_string()));
-    rows.push(("vectors", vectors().join(" ")));
+    rows.push(("vectors", Interpreter::available_vectors().join(" ")));
     rows.push(("runtime", or_reason(runtime.map(|runtime| runtime.libraries().display().to_string()))));
     rows.push(("cache", cache.root().display().to_string()));
     (rows.iter().map(|(label, text)| format!("{label:<10}{text}\n")).collect(), is_ready)
@@ -29,8 +31,4 @@ pub fn report(cache: &Cache) -> (String, bool) {
 
 fn or_reason(result: Result<String, Failure>) -> String {
     result.unwrap_or_else(|failure| failure.to_string())
-}
-
-fn vectors() -> Vec<&'static str> {
-    vec!["plain"]
 }

@@ -119,5 +119,8 @@ fn nvcc_12_gets_the_runtime_of_its_version() {
 
 #[test]
 fn clang_refuses_what_only_nvcc_can_do() {
-    Folder::new(Compiler::Clang).sh("softwarp cc -cubin squares.cu").exits(2).says("-cubin needs nvcc");
+    let folder = Folder::new(Compiler::Clang);
+    folder.sh("softwarp cc -cubin squares.cu").exits(2).says("-cubin needs nvcc");
+    folder.write("network.cu", "#include <cudnn.h>");
+    folder.sh("softwarp run network.cu").exits(125).says("no <cudnn.h>, so use nvcc");
 }

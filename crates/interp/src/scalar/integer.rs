@@ -104,6 +104,7 @@ pub(super) fn find_set_bit(mask: u32, base: u32, offset: i32) -> u32 {
     let is_set = |&position: &u32| mask >> position & 1 != 0;
     let skipped = offset.unsigned_abs().saturating_sub(1) as usize;
     let found = match offset {
+        i32::MIN => Some(0),
         _ if base > 31 => None,
         0 => Some(base).filter(is_set),
         1.. => (base..32).filter(is_set).nth(skipped),

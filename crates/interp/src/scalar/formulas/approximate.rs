@@ -77,7 +77,7 @@ fn turns<M: Math>(x: Single<M>) -> Single<M> {
 
 #[inline(always)]
 fn sin<M: Math>(x: Single<M>) -> Single<M> {
-    let turns = turns(x.abs().flush_if(true));
+    let turns = turns(x.abs()).flush_if(true);
     let (near, far) = (turns.abs(), x.constant(0.5) - turns.abs());
     let magnitude = sine_of_turns(near.lt(far).select(near, far));
     (magnitude.bits() ^ turns.sign() ^ x.sign()).reinterpret()

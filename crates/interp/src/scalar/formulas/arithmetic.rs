@@ -75,20 +75,25 @@ pub(super) fn double<M: Math>(op: FloatOp, mode: FloatMode, arguments: Arguments
 }
 
 /// An f64 operation hands on a NaN argument, made quiet. With none, it makes a negative NaN with no payload.
+///
+/// Among several NaNs the card prefers b, then c, then a; but its assembler is free to swap the operands of an addition,
+/// and has been seen to, and its division prefers a.
 #[inline(always)]
 pub(super) fn mend_nan<M: Math>(op: FloatOp, result: Value<M, f64>, arguments: Arguments<M>) -> Value<M, f64> {
     result.is_nan().mend(
         result,
         #[inline(always)]
         || {
+            let [a, b, c] = arguments.operands(op);
+            let [first, second, third] = if matches!(op, FloatOp::Add | FloatOp::Div) { [a, b, a] } else { [b, c, a] };
             let mut nan = result.constant(f64::from_bits(0xfff8 << 48));
             if op.arity() > 2 {
-                nan = prefer_nan(arguments.get(2), nan);
+                nan = prefer_nan(third, nan);
             }
             if op.arity() > 1 {
-                nan = prefer_nan(arguments.get(1), nan);
+                nan = prefer_nan(second, nan);
             }
-            quiet(prefer_nan(arguments.get(0), nan))
+            quiet(prefer_nan(first, nan))
         },
     )
 }

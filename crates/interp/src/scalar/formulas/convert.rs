@@ -37,7 +37,12 @@ pub(super) fn apply<M: Math>(conversion: Conversion, arguments: Arguments<M>) ->
                 Source::Single(a) => a,
                 Source::Double(a) => nearest_single(a).odd().reinterpret(),
             };
-            Half::of(ty).round(mode.rounding, single.saturate_if(mode.saturate)).write()
+            let result = Half::of(ty).round(mode.rounding, single.saturate_if(mode.saturate));
+            if matches!(from, Numeric::Float(FloatType::F64)) && !mode.saturate {
+                single.is_nan().select(Half::of(ty).shorten_nan(single), result).write()
+            } else {
+                result.write()
+            }
         }
     })
 }
@@ -53,7 +58,9 @@ fn source<M: Math>(conversion: Conversion, arguments: Arguments<M>) -> Option<So
             Source::Double(if integral { a.is_nan().select(quiet(a), a.round(mode.rounding)) } else { a })
         }
         Numeric::Float(ty) => {
-            let a = arguments.single(0, ty, mode.ftz && !matches!(ty, FloatType::F16));
+            // The card's conversions to and from f16 never flush.
+            let half = matches!(ty, FloatType::F16) || matches!(to, Numeric::Float(FloatType::F16));
+            let a = arguments.single(0, ty, mode.ftz && !half);
             Source::Single(if integral { a.round(mode.rounding) } else { a })
         }
         Numeric::Int(ty) => match (to, ty) {

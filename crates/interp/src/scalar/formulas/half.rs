@@ -64,6 +64,15 @@ impl Half {
         Error::between(self.widen(nearest, false), a).on_bits(nearest, nearest.ge(SIGN)).directed(rounding)
     }
 
+    /// A quiet NaN with its sign and leading payload.
+    #[inline(always)]
+    pub fn shorten_nan<M: Math>(self, nan: Value<M, f32>) -> Value<M, u32> {
+        match self {
+            Half::Ieee => (nan.bits() >> 13 & NAN) | nan.sign() >> 16,
+            Half::Brain => nan.bits() >> 16,
+        }
+    }
+
     /// The least magnitude that rounds to a normal number when the exponent is unbounded.
     #[inline(always)]
     fn flush_threshold(self) -> f32 {

@@ -83,7 +83,7 @@ impl Comparison {
     }
 
     fn lane(&self, e: &Emitter, index: u64) -> Operand {
-        let [a, b] = self.sides.map(|side| e.u32().shr(side, 16 * index));
+        let [a, b] = if index == 0 { self.sides } else { self.sides.map(|side| e.u32().shr(side, 16)) };
         match self.test {
             Test::Integer(ty, compare) => e.holding(ty).compare(compare, e.extend(ty, a), e.extend(ty, b)),
             Test::Float { format, compare, unordered, ftz } => {

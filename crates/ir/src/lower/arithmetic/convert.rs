@@ -117,15 +117,27 @@ fn to_float(e: &Emitter, to: Format, from: Format, modifiers: &mut Modifiers) ->
         fusable: false,
     };
     let integral = same && rounding.is_some();
-    if same && !integral && mode == FloatMode::PLAIN {
+    if same && !integral && mode == FloatMode::PLAIN && !to.is_half() {
         return Ok(e.sources([from.ty])?[0]);
     }
     let op = Op::Convert(Conversion { to: Numeric::Float(to.lane), from: Numeric::Float(from.lane), mode, integral });
+    // Where the card flushes in a step of its own, that step also replaces a NaN.
+    let flush =
+        |single| e.compute(conversion(Numeric::Float(FloatType::F32), Numeric::Float(FloatType::F32), mode), &[single]);
+    match (to.lane, from.lane) {
+        (FloatType::F64, _) if mode.ftz => {
+            return Ok(e.compute(between_floats(to.lane, from.lane), &[flush(e.sources([from.ty])?[0])]));
+        }
+        (_, FloatType::BF16) if mode.ftz => {
+            return Ok(flush(e.compute(between_floats(to.lane, from.lane), &e.sources([from.ty])?)));
+        }
+        _ => {}
+    }
     let to_half = to.is_half() && from.lane == FloatType::F32;
     let finite = to_half && modifiers.flag("satfinite");
     let lane = |a| {
         let result = e.compute(op, &[a]);
-        if finite { keep_finite(e, to, result, 1) } else { result }
+        if finite { keep_finite(e, to, result) } else { result }
     };
     let result = if to.packed {
         let [high, low] = e.sources([from.ty; 2])?;
@@ -136,11 +148,11 @@ fn to_float(e: &Emitter, to: Format, from: Format, modifiers: &mut Modifiers) ->
     Ok(if to_half && modifiers.flag("relu") { relu(e, 16, result) } else { result })
 }
 
-/// Steps back from an infinity by one `unit` in the last place.
-fn keep_finite(e: &Emitter, format: Format, value: Operand, unit: u64) -> Operand {
+/// Steps back from an infinity to the largest finite number.
+fn keep_finite(e: &Emitter, format: Format, value: Operand) -> Operand {
     let word = e.u32();
     let infinite = word.compare(Compare::Eq, word.and(value, format.magnitude()), format.infinity());
-    word.select(infinite, word.sub(value, unit), value)
+    word.select(infinite, word.sub(value, 1), value)
 }
 
 fn to_tf32(e: &Emitter, modifiers: &mut Modifiers) -> Converted {
@@ -148,14 +160,20 @@ fn to_tf32(e: &Emitter, modifiers: &mut Modifiers) -> Converted {
     const KEPT: u64 = 0xffff_e000;
     let (word, single, [a]) = (e.u32(), format(Type::F32)?, e.sources([Type::F32])?);
     let rounding = modifiers.take(|word| matches!(word, "rna" | "rn" | "rz").then_some(word));
-    let biased = match required(rounding, "rounding modifier")? {
-        "rna" => word.add(a, UNIT / 2),
+    let rounding = required(rounding, "rounding modifier")?;
+    let is_finite = |value| word.compare(Compare::Lt, word.and(value, single.magnitude()), single.infinity());
+    let rounded = match rounding {
+        // This one keeps what it can of a NaN's payload, even if that is nothing.
+        "rna" => word.select(is_finite(a), word.add(a, UNIT / 2), a),
         "rn" => word.add(word.add(a, UNIT / 2 - 1), word.field(a, 13, 1)),
         _ => a,
     };
-    let mut result = word.select(single.is_nan(e, a), single.magnitude() & KEPT, word.and(biased, KEPT));
+    let mut result = word.and(rounded, KEPT);
     if modifiers.flag("satfinite") {
-        result = keep_finite(e, single, result, UNIT);
+        result = word.select(is_finite(result), result, word.sub(result, UNIT));
+    }
+    if rounding != "rna" {
+        result = word.select(single.is_nan(e, a), single.magnitude() & KEPT, result);
     }
     Ok(if modifiers.flag("relu") { e.s32().max(result, 0) } else { result })
 }

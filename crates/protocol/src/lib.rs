@@ -10,6 +10,7 @@
 mod attribute;
 mod description;
 pub mod exports;
+pub mod finding;
 mod record;
 mod settings;
 

@@ -6,16 +6,33 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Finding;
+
 /// The library has already printed every `message` on standard error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "record", rename_all = "kebab-case")]
 pub enum Record {
     /// The process used softwarp's runtime.
-    Started { process: u32 },
+    Started {
+        process: u32,
+    },
     /// The program needed a function or an instruction that softwarp lacks, and got an error code.
-    Lacking { message: String },
+    Lacking {
+        message: String,
+    },
     /// softwarp could not go on: bad settings, a static runtime, no usable PTX, or a bug of its own.
-    Failed { message: String },
+    Failed {
+        message: String,
+    },
+    /// The process is being checked, and its findings have this [`crate::finding::VERSION`].
+    Checking {
+        version: u32,
+    },
+    /// So many more launches ran under the checker's eyes.
+    Checked {
+        launches: u64,
+    },
+    Finding(Box<Finding>),
 }
 
 impl Record {

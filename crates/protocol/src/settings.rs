@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use crate::finding::Checks;
+
 const DEVICE: &str = "SOFTWARP_DEVICE";
 const GPUS: &str = "SOFTWARP_GPUS";
 const ENGINE: &str = "SOFTWARP_ENGINE";
@@ -13,6 +15,7 @@ const SEED: &str = "SOFTWARP_SEED";
 const VECTORS: &str = "SOFTWARP_VECTORS";
 const CACHE: &str = "SOFTWARP_CACHE";
 const PROGRESS: &str = "SOFTWARP_PROGRESS";
+const CHECK: &str = "SOFTWARP_CHECK";
 const RECORDS: &str = "SOFTWARP_RECORDS";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +35,8 @@ pub struct Settings {
     pub progress: bool,
     /// The folder that [`crate::Record`]s go to.
     pub records: Option<PathBuf>,
+    /// Present under `softwarp check`.
+    pub check: Option<Checks>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,6 +67,7 @@ impl Default for Settings {
             cache: None,
             progress: true,
             records: None,
+            check: None,
         }
     }
 }
@@ -73,6 +79,11 @@ impl Settings {
     /// Reads this process's environment. An empty variable counts as unset.
     pub fn from_environment() -> Result<Settings, SettingsError> {
         Settings::read(&|variable| std::env::var_os(variable))
+    }
+
+    /// [`Settings::records`] alone, so that a mistake in another variable can be recorded.
+    pub fn records_folder() -> Option<PathBuf> {
+        std::env::var_os(RECORDS).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
     /// The variables that give a child process these settings. Those of absent values are left out.
@@ -88,6 +99,7 @@ impl Settings {
             (CACHE, self.cache.clone().map(OsString::from)),
             (PROGRESS, Some(text(&u8::from(self.progress)))),
             (RECORDS, self.records.clone().map(OsString::from)),
+            (CHECK, self.check.as_ref().map(|checks| text(checks))),
         ];
         variables.into_iter().filter_map(|(variable, value)| Some((variable, value?))).collect()
     }
@@ -109,6 +121,7 @@ impl Settings {
             cache: raw(CACHE).map(PathBuf::from),
             progress: number(PROGRESS, 0, 1)?.map_or(default.progress, |progress| progress == 1),
             records: raw(RECORDS).map(PathBuf::from),
+            check: parse(CHECK, text(CHECK), "kinds of findings with commas between them", |_| true)?,
         })
     }
 }
@@ -169,6 +182,7 @@ mod tests {
             cache: Some("/a b/é".into()),
             progress: false,
             records: Some("/records".into()),
+            check: Some(Checks { same_value_races: true, ..Checks::default() }),
         };
         assert_eq!(read(&settings.to_environment()), Ok(settings));
         assert_eq!(read(&[(THREADS, "".into())]), Ok(Settings::default()));

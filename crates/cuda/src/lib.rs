@@ -1,18 +1,21 @@
 //! The C interface that CUDA programs call.
+//!
+//! Each function in `api` translates its arguments, calls `softwarp_device`, and translates the error. Programs reach
+//! them through the small libraries that `softwarp_protocol::exports` describes, so every symbol here starts with
+//! `softwarp_`. Only this crate knows C, and only this one prints. What a call means belongs in `softwarp_device`.
 
-use std::ffi::{CStr, c_char, c_int};
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
-/// # Safety
-/// `name` is a C string.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn softwarp_lacking(name: *const c_char) -> c_int {
-    // SAFETY: the faces pass their own constant names.
-    eprintln!("softwarp: {} is not supported", unsafe { CStr::from_ptr(name) }.to_string_lossy());
-    801
-}
+#[macro_use]
+mod boundary;
 
-#[unsafe(no_mangle)]
-pub extern "C" fn softwarp_driver_unavailable() -> c_int {
-    eprintln!("softwarp: rebuild this program with `softwarp cc` or `-cudart shared`");
-    801
-}
+mod api;
+mod code;
+mod console;
+mod handles;
+mod host;
+mod registry;
+mod runtime;
+mod signal;
+mod visible;
+mod wiring;

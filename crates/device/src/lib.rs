@@ -1,1 +1,59 @@
 //! A GPU as a safe Rust API: modules, memory, streams and events.
+//!
+//! A [`Platform`] holds what a process has one of: the address space, the workers and the engine that it was handed. A
+//! [`Context`] is one user's state on one of its devices. A [`Library`] is linked PTX; loaded into a context it is a
+//! [`Module`], whose [`Function`]s are launched on a [`Stream`].
+//!
+//! ```no_run
+//! # use std::sync::Arc;
+//! # use softwarp_device::*;
+//! # fn example(engine: Arc<dyn Engine>, ptx: String) -> Result<(), Box<dyn std::error::Error>> {
+//! let platform = Platform::new(engine, Configuration::new(DeviceDescription::named("h100")?))?;
+//! let context = Context::new(&platform, 0)?;
+//! let function = context.load(&Library::from_ptx(ptx)?)?.function("fill")?;
+//! let buffer = context.allocate(MemoryKind::Device, 1024, 0)?;
+//! let shape = LaunchShape { grid: Dim3::new(1, 1, 1), block: Dim3::new(256, 1, 1), dynamic_shared: 0 };
+//! context.default_stream().launch(&function, shape, &buffer.to_le_bytes())?;
+//! let mut result = [0; 1024];
+//! context.read(buffer, &mut result)?;
+//! # Ok(()) }
+//! ```
+//!
+//! This crate must not know C: no error numbers, handles or layouts. Nor does it know which engine it runs, and it
+//! prints nothing: what the user should see goes to a [`Listener`].
+
+#![forbid(unsafe_code)]
+#![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
+
+mod advice;
+mod allocation;
+mod array;
+mod context;
+mod error;
+mod event;
+mod function;
+mod library;
+mod listener;
+mod occupancy;
+mod platform;
+mod queue;
+mod stream;
+mod transfer;
+
+pub use advice::{Advice, Location, RangeAdvice};
+pub use allocation::{Allocation, MemoryKind, PoolUsage};
+pub use array::{Array, ArrayShape};
+pub use context::{Context, Limit};
+pub use error::{Error, Result};
+pub use event::Event;
+pub use function::{Function, FunctionAttributes, LaunchShape};
+pub use library::{Library, Module, Symbol};
+pub use listener::{KernelFailure, Listener, RunningKernel};
+pub use platform::{Configuration, Platform};
+pub use softwarp_engine::{Engine, FaultKind};
+pub use softwarp_ir::{Dim3, LowerError, Parameter};
+pub use softwarp_memory::Span;
+pub use softwarp_protocol::{Attribute, DeviceDescription};
+pub use softwarp_ptx::fatbin;
+pub use stream::{Stream, StreamKind};
+pub use transfer::{Extent, Memory, Mode, Region};

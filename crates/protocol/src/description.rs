@@ -18,6 +18,8 @@ pub struct DeviceDescription {
     pub name: String,
     pub memory_bytes: u64,
     pub stream_priority_levels: u8,
+    /// The amounts of a multiprocessor's L1 that can serve as shared memory, in rising order.
+    pub shared_carveouts_kib: Vec<u32>,
     pub limits: Limits,
     /// Indexed by attribute number: launches read their limits here.
     attributes: Vec<i32>,
@@ -77,8 +79,8 @@ impl DeviceDescription {
         if let Some((name, _)) = file.attributes.pop_first() {
             return Err(DescriptionError::UnknownAttribute(name));
         }
-        let File { name, memory_bytes, stream_priority_levels, limits, .. } = file;
-        Ok(DeviceDescription { name, memory_bytes, stream_priority_levels, limits, attributes })
+        let File { name, memory_bytes, stream_priority_levels, shared_carveouts_kib, limits, .. } = file;
+        Ok(DeviceDescription { name, memory_bytes, stream_priority_levels, shared_carveouts_kib, limits, attributes })
     }
 
     pub fn attribute(&self, attribute: Attribute) -> i32 {
@@ -103,6 +105,7 @@ struct File {
     name: String,
     memory_bytes: u64,
     stream_priority_levels: u8,
+    shared_carveouts_kib: Vec<u32>,
     limits: Limits,
     attributes: BTreeMap<String, i32>,
 }

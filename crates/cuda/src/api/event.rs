@@ -1,0 +1,59 @@
+//! Events.
+
+use std::ffi::c_uint;
+use std::sync::Arc;
+
+use softwarp_device::Event;
+
+use crate::boundary::Out;
+use crate::code::{Result, require};
+use crate::runtime::{self, NullStream, StreamHandle, device, runtime};
+
+const DISABLE_TIMING: c_uint = 2;
+const INTERPROCESS: c_uint = 4;
+
+api!(
+    fn cudaEventCreate(handle: Out<usize>) -> Result {
+        cudaEventCreateWithFlags(handle, 0)
+    }
+
+    fn cudaEventCreateWithFlags(handle: Out<usize>, flags: c_uint) -> Result {
+        let (device, timed) = (device()?, flags & DISABLE_TIMING == 0);
+        handle.check().and(require(flags < 8 && !(timed && flags & INTERPROCESS != 0)))?;
+        handle.set(runtime()?.events.insert(Arc::new(device.context.create_event(timed))))
+    }
+
+    fn cudaEventDestroy(handle: usize) -> Result {
+        device()?;
+        runtime()?.events.remove(handle).map(drop)
+    }
+
+    fn cudaEventQuery(handle: usize) -> Result {
+        Ok(event(handle)?.query()?)
+    }
+
+    fn cudaEventSynchronize(handle: usize) -> Result {
+        Ok(event(handle)?.synchronize()?)
+    }
+
+    fn cudaEventElapsedTime(milliseconds: Out<f32>, start: usize, end: usize) -> Result {
+        milliseconds.check()?;
+        milliseconds.set((event(start)?.seconds_until(&*event(end)?)? * 1e3) as f32)
+    }
+);
+
+stream_api!(
+    fn cudaEventRecord(null: NullStream, handle: usize, stream: StreamHandle) -> Result {
+        cudaEventRecordWithFlags(null, handle, stream, 0)
+    }
+
+    fn cudaEventRecordWithFlags(null: NullStream, handle: usize, stream: StreamHandle, flags: c_uint) -> Result {
+        require(flags <= 1)?;
+        Ok(runtime::stream(null, stream)?.record(&*runtime()?.events.get(handle)?)?)
+    }
+);
+
+fn event(handle: usize) -> Result<Arc<Event>> {
+    device()?;
+    runtime()?.events.get(handle)
+}

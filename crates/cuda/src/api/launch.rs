@@ -1,0 +1,161 @@
+//! Launches, and the two calls that carry `<<<…>>>` to a kernel's host stub.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{c_int, c_uint};
+use std::mem::ManuallyDrop;
+
+use softwarp_device::{Function, LaunchShape};
+
+use super::error::unsupported;
+use super::event::cudaEventRecord;
+use super::types::{AttributeValue, CDim3, attribute};
+use crate::boundary::{In, Out};
+use crate::code::{Code, Result, require};
+use crate::runtime::{NullStream, StreamHandle, device, runtime};
+
+/// What stands between `<<<` and `>>>`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Configuration {
+    grid: CDim3,
+    block: CDim3,
+    shared: u64,
+    stream: StreamHandle,
+}
+
+/// A `cudaLaunchConfig_t`.
+#[repr(C)]
+pub struct ExtendedConfiguration {
+    basic: Configuration,
+    attributes: In<LaunchAttribute>,
+    attribute_count: c_uint,
+}
+
+#[repr(C)]
+struct LaunchAttribute {
+    id: c_int,
+    value: AttributeValue,
+}
+
+/// A pointer to each of a kernel's arguments.
+type Arguments = In<*const u8>;
+
+// A stack, because evaluating a launch's arguments may launch. Its top is apart, so that it seldom allocates; and it
+// has no destructor, so that it works in static destructors too.
+thread_local! {
+    static TOP: Cell<Option<Configuration>> = const { Cell::new(None) };
+    static BELOW: ManuallyDrop<RefCell<Vec<Configuration>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+}
+
+api!(
+    fn __cudaPushCallConfiguration(grid: CDim3, block: CDim3, shared: u64, stream: StreamHandle) -> Result {
+        if let Some(outer) = TOP.replace(Some(Configuration { grid, block, shared, stream })) {
+            BELOW.with(|below| below.borrow_mut().push(outer));
+        }
+        Ok(())
+    }
+
+    fn __cudaPopCallConfiguration(
+        grid: Out<CDim3>,
+        block: Out<CDim3>,
+        shared: Out<u64>,
+        stream: Out<StreamHandle>,
+    ) -> Result {
+        let top = TOP.replace(BELOW.with(|below| below.borrow_mut().pop())).ok_or(Code::MissingConfiguration)?;
+        grid.set(top.grid).and(block.set(top.block)).and(shared.set(top.shared)).and(stream.set(top.stream))
+    }
+);
+
+stream_api!(
+    fn cudaLaunchKernel(
+        null: NullStream,
+        stub: usize,
+        grid: CDim3,
+        block: CDim3,
+        arguments: Arguments,
+        shared: u64,
+        stream: StreamHandle,
+    ) -> Result {
+        cudaLaunchKernel_12(null, stub, grid, block, arguments, shared, stream).map_err(as_in_13)
+    }
+
+    fn cudaLaunchKernel_12(
+        null: NullStream,
+        stub: usize,
+        grid: CDim3,
+        block: CDim3,
+        arguments: Arguments,
+        shared: u64,
+        stream: StreamHandle,
+    ) -> Result {
+        let device = device()?;
+        let (function, stream) = (device.function(stub)?, device.stream(null, stream)?);
+        let shape = LaunchShape { grid: grid.into(), block: block.into(), dynamic_shared: shared };
+        stream.launch(&function, shape, &gather(&function, &arguments)?)?;
+        if runtime()?.launch_blocking { Ok(stream.synchronize()?) } else { Ok(()) }
+    }
+
+    fn cudaLaunchKernelExC(
+        null: NullStream,
+        configuration: In<ExtendedConfiguration>,
+        stub: usize,
+        arguments: Arguments,
+    ) -> Result {
+        cudaLaunchKernelExC_12(null, configuration, stub, arguments).map_err(as_in_13)
+    }
+
+    fn cudaLaunchKernelExC_12(
+        null: NullStream,
+        configuration: In<ExtendedConfiguration>,
+        stub: usize,
+        arguments: Arguments,
+    ) -> Result {
+        let ExtendedConfiguration { basic, attributes, attribute_count } = configuration.get()?;
+        let mut events = Vec::new();
+        for index in 0..attribute_count as usize {
+            // SAFETY: the list has that many entries.
+            events.extend(unsafe { attributes.at(index) }?.event()?);
+        }
+        cudaLaunchKernel_12(null, stub, basic.grid, basic.block, arguments, basic.shared, basic.stream)?;
+        events.into_iter().try_for_each(|event| cudaEventRecord(null, event, basic.stream))
+    }
+);
+
+impl LaunchAttribute {
+    /// Checks the attribute, and gives the event that it wants recorded. Those may fire early, but need not.
+    fn event(&self) -> Result<Option<usize>> {
+        use attribute::*;
+        let [first, second, third, ..] = self.value.0;
+        match self.id {
+            COOPERATIVE if first != 0 => Err(unsupported("a cooperative launch")),
+            CLUSTER_DIMENSION if first.max(second).max(third) > 1 => {
+                Err(unsupported("a launch of thread block clusters"))
+            }
+            PROGRAMMATIC_EVENT | COMPLETION_EVENT => Ok(Some(first as u32 as usize | (second as usize) << 32)),
+            // Hints, and leave to overlap with the previous kernel.
+            IGNORE | ACCESS_POLICY_WINDOW | COOPERATIVE | CLUSTER_DIMENSION | CLUSTER_SCHEDULING => Ok(None),
+            PROGRAMMATIC_SERIALIZATION | PRIORITY | SYNC_DOMAIN_MAP | SYNC_DOMAIN => Ok(None),
+            PREFERRED_CLUSTER_DIMENSION | SHARED_CARVEOUT | NVLINK_SCHEDULING => Ok(None),
+            _ => Err(Code::InvalidValue),
+        }
+    }
+}
+
+/// Lays the arguments out as the kernel reads them.
+fn gather(function: &Function, arguments: &Arguments) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; function.parameter_bytes() as usize];
+    for (index, parameter) in function.parameters().iter().enumerate() {
+        // SAFETY: the program passes a pointer for each parameter.
+        let source = unsafe { arguments.at(index) }?;
+        require(!source.is_null())?;
+        let slot = &mut bytes[parameter.offset as usize..][..parameter.bytes as usize];
+        // SAFETY: that pointer leads to a value of the parameter's type, which is not in `bytes`.
+        unsafe { source.copy_to_nonoverlapping(slot.as_mut_ptr(), slot.len()) };
+    }
+    Ok(bytes)
+}
+
+/// CUDA 13 has no code of its own for a bad launch shape.
+fn as_in_13(code: Code) -> Code {
+    if code == Code::InvalidConfiguration { Code::InvalidValue } else { code }
+}

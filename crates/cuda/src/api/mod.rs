@@ -1,0 +1,21 @@
+//! The runtime API, by subject. A name that ends in `_12` is CUDA 12's form of a function that 13 changed.
+
+mod array;
+mod copy;
+mod copy_boxes;
+mod device;
+mod error;
+mod event;
+mod function;
+mod launch;
+mod managed;
+mod memory;
+mod pool;
+mod properties;
+mod registration;
+mod stream;
+mod types;
+
+pub use array::ArrayEntry;
+pub use pool::Pool;
+pub use stream::StreamAttributes;

@@ -1,0 +1,161 @@
+//! Streams, and host functions in them.
+
+use std::collections::BTreeMap;
+use std::ffi::{c_int, c_uint};
+
+use softwarp_device::{Stream, StreamKind};
+
+use super::types::{AttributeValue, attribute};
+use crate::boundary::{In, Out};
+use crate::code::{Code, Result, require};
+use crate::runtime::{self, NullStream, StreamHandle, as_callback, device, runtime};
+
+const NON_BLOCKING: c_uint = 1;
+
+/// `cudaStreamCaptureStatusNone`: without graphs, no stream ever captures.
+const NOT_CAPTURING: c_int = 0;
+
+/// Hints for caches and for waiting, which change no result and are only remembered.
+pub type StreamAttributes = BTreeMap<c_int, AttributeValue>;
+
+type HostFunction = Option<unsafe extern "C" fn(usize)>;
+type Callback = Option<unsafe extern "C" fn(StreamHandle, c_int, usize)>;
+
+api!(
+    fn cudaStreamCreate(handle: Out<usize>) -> Result {
+        cudaStreamCreateWithPriority(handle, 0, 0)
+    }
+
+    fn cudaStreamCreateWithFlags(handle: Out<usize>, flags: c_uint) -> Result {
+        cudaStreamCreateWithPriority(handle, flags, 0)
+    }
+
+    fn cudaStreamCreateWithPriority(handle: Out<usize>, flags: c_uint, priority: c_int) -> Result {
+        let device = device()?;
+        handle.check().and(require(flags <= NON_BLOCKING))?;
+        handle.set(runtime()?.streams.insert(device.context.create_stream(flags != NON_BLOCKING, priority)))
+    }
+
+    fn cudaStreamDestroy(handle: usize) -> Result {
+        device()?;
+        let stream = runtime()?.streams.remove(handle)?;
+        let owner = runtime()?.device(runtime()?.ordinal(stream.device()))?;
+        owner.stream_attributes.lock().remove(&stream.id());
+        Ok(())
+    }
+
+    /// No capture can begin, so the mode has no effect; libraries set it around their allocations all the same.
+    fn cudaThreadExchangeStreamCaptureMode(mode: Out<c_int>) -> Result {
+        thread_local! {
+            static MODE: std::cell::Cell<c_int> = const { std::cell::Cell::new(0) };
+        }
+        let wanted = mode.get()?;
+        require((0..=2).contains(&wanted))?;
+        mode.set(MODE.replace(wanted))
+    }
+);
+
+stream_api!(
+    fn cudaStreamSynchronize(null: NullStream, stream: StreamHandle) -> Result {
+        Ok(runtime::stream(null, stream)?.synchronize()?)
+    }
+
+    fn cudaStreamQuery(null: NullStream, stream: StreamHandle) -> Result {
+        Ok(runtime::stream(null, stream)?.query()?)
+    }
+
+    fn cudaStreamWaitEvent(null: NullStream, stream: StreamHandle, event: usize, flags: c_uint) -> Result {
+        let (stream, event) = (runtime::stream(null, stream)?, runtime()?.events.get(event)?);
+        require(flags <= 1)?;
+        stream.wait_for(&event);
+        Ok(())
+    }
+
+    /// After a kernel's fault, the function is not called.
+    fn cudaLaunchHostFunc(null: NullStream, stream: StreamHandle, function: HostFunction, data: usize) -> Result {
+        let (stream, function) = (runtime::stream(null, stream)?, function.ok_or(Code::InvalidValue)?);
+        stream.call(move |status| {
+            if status.is_ok() {
+                // SAFETY: the program passed this function to be called with its data.
+                as_callback(|| unsafe { function(data) });
+            }
+        });
+        Ok(())
+    }
+
+    fn cudaStreamAddCallback(
+        null: NullStream,
+        handle: StreamHandle,
+        callback: Callback,
+        data: usize,
+        flags: c_uint,
+    ) -> Result {
+        let (stream, callback) = (runtime::stream(null, handle)?, callback.ok_or(Code::InvalidValue)?);
+        require(flags == 0)?;
+        stream.call(move |status| {
+            let code = status.map_or_else(|error| Code::from(error) as c_int, |()| 0);
+            // SAFETY: the program passed this function to be called with its data.
+            as_callback(|| unsafe { callback(handle, code, data) });
+        });
+        Ok(())
+    }
+
+    fn cudaStreamGetFlags(null: NullStream, stream: StreamHandle, flags: Out<c_uint>) -> Result {
+        flags.set((runtime::stream(null, stream)?.kind() == StreamKind::NonBlocking).into())
+    }
+
+    fn cudaStreamGetPriority(null: NullStream, stream: StreamHandle, priority: Out<c_int>) -> Result {
+        priority.set(runtime::stream(null, stream)?.priority())
+    }
+
+    fn cudaStreamGetId(null: NullStream, stream: StreamHandle, id: Out<u64>) -> Result {
+        id.set(runtime::stream(null, stream)?.id())
+    }
+
+    fn cudaStreamGetDevice(null: NullStream, stream: StreamHandle, ordinal: Out<c_int>) -> Result {
+        ordinal.set(runtime()?.ordinal(runtime::stream(null, stream)?.device()))
+    }
+
+    fn cudaStreamIsCapturing(null: NullStream, stream: StreamHandle, status: Out<c_int>) -> Result {
+        runtime::stream(null, stream)?;
+        status.set(NOT_CAPTURING)
+    }
+
+    /// Serves every version of the call: their further results are written only during a capture.
+    fn cudaStreamGetCaptureInfo(null: NullStream, stream: StreamHandle, status: Out<c_int>) -> Result {
+        cudaStreamIsCapturing(null, stream, status)
+    }
+
+    fn cudaStreamGetAttribute(null: NullStream, stream: StreamHandle, id: c_int, value: Out<AttributeValue>) -> Result {
+        let stream = runtime::stream(null, stream)?;
+        let mut initial = AttributeValue::default();
+        match stream_attribute(id)? {
+            attribute::PRIORITY => initial.0[0] = stream.priority(),
+            // cudaSyncPolicyAuto.
+            attribute::SYNCHRONIZATION_POLICY => initial.0[0] = 1,
+            _ => {}
+        }
+        value.set(with_attributes(&stream, |attributes| attributes.get(&id).copied())?.unwrap_or(initial))
+    }
+
+    fn cudaStreamSetAttribute(null: NullStream, stream: StreamHandle, id: c_int, value: In<AttributeValue>) -> Result {
+        let (stream, id, value) = (runtime::stream(null, stream)?, stream_attribute(id)?, value.get()?);
+        with_attributes(&stream, |attributes| _ = attributes.insert(id, value))
+    }
+
+    fn cudaStreamCopyAttributes(null: NullStream, to: StreamHandle, from: StreamHandle) -> Result {
+        let copied = with_attributes(&runtime::stream(null, from)?, |attributes| attributes.clone())?;
+        with_attributes(&runtime::stream(null, to)?, |attributes| *attributes = copied)
+    }
+);
+
+fn stream_attribute(id: c_int) -> Result<c_int> {
+    use attribute::*;
+    require([ACCESS_POLICY_WINDOW, SYNCHRONIZATION_POLICY, PRIORITY, SYNC_DOMAIN_MAP, SYNC_DOMAIN].contains(&id))?;
+    Ok(id)
+}
+
+fn with_attributes<T>(stream: &Stream, action: impl FnOnce(&mut StreamAttributes) -> T) -> Result<T> {
+    let owner = runtime()?.device(runtime()?.ordinal(stream.device()))?;
+    Ok(action(owner.stream_attributes.lock().entry(stream.id()).or_default()))
+}

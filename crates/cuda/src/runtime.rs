@@ -1,0 +1,261 @@
+//! The runtime's own state: its start and end, the current device of each thread, and each device's context.
+//!
+//! Nothing here is ever torn down, so calls from static destructors and late threads find it whole.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+use softwarp_device::{Context, Event, Platform, Stream};
+use softwarp_protocol::{Record, Settings};
+
+use crate::api::{ArrayEntry, Pool, StreamAttributes};
+use crate::code::{Code, Result};
+use crate::handles::Handles;
+use crate::registry::Loaded;
+use crate::{boundary, console, signal, visible, wiring};
+
+static RUNTIME: OnceLock<Result<Runtime>> = OnceLock::new();
+
+/// This process is a fork of one whose runtime had started. It has none of the workers, and their locks may be held.
+static FORKED: AtomicBool = AtomicBool::new(false);
+static EXITING: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static CURRENT_DEVICE: Cell<Option<usize>> = const { Cell::new(None) };
+    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+    static OWN_STREAMS: RefCell<Vec<Stream>> = const { RefCell::new(Vec::new()) };
+}
+
+pub struct Runtime {
+    pub platform: Arc<Platform>,
+    /// `CUDA_LAUNCH_BLOCKING`.
+    pub launch_blocking: bool,
+    pub streams: Handles<Stream>,
+    pub events: Handles<Arc<Event>>,
+    pub arrays: Handles<Arc<ArrayEntry>>,
+    /// In the program's order.
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    /// The platform's number for it.
+    physical: u32,
+    device: RwLock<Option<Arc<Device>>>,
+}
+
+/// A device from its first use to its reset.
+pub struct Device {
+    pub context: Context,
+    pub loaded: Loaded,
+    pub pool: Pool,
+    pub flags: AtomicU32,
+    pub cache_preference: AtomicU32,
+    /// By [`Stream::id`].
+    pub stream_attributes: Mutex<FxHashMap<u64, StreamAttributes>>,
+}
+
+/// What a null stream stands for, which a program chooses when it is compiled.
+#[derive(Clone, Copy)]
+pub enum NullStream {
+    Legacy,
+    PerThread,
+}
+
+/// A `cudaStream_t`.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct StreamHandle(pub usize);
+
+/// Starts the runtime if need be.
+pub fn runtime() -> Result<&'static Runtime> {
+    if is_forked() {
+        return Err(Code::InitializationError);
+    }
+    if IN_CALLBACK.get() {
+        return Err(Code::NotPermitted);
+    }
+    for_queries()
+}
+
+/// For facts that never change, which a forked child may ask for too.
+pub fn for_queries() -> Result<&'static Runtime> {
+    RUNTIME.get_or_init(Runtime::start).as_ref().map_err(|&code| code)
+}
+
+pub fn started() -> Option<&'static Runtime> {
+    RUNTIME.get()?.as_ref().ok()
+}
+
+/// The calling thread's device, unless a kernel's fault has poisoned it.
+pub fn device() -> Result<Arc<Device>> {
+    let runtime = runtime()?;
+    let device = runtime.device(current_ordinal() as c_int)?;
+    device.context.check()?;
+    Ok(device)
+}
+
+pub fn current_ordinal() -> usize {
+    CURRENT_DEVICE.get().unwrap_or(0)
+}
+
+/// Makes a device current; if `only_first`, only for a thread that has not chosen yet.
+pub fn choose(ordinal: usize, only_first: bool) {
+    CURRENT_DEVICE.set(CURRENT_DEVICE.get().filter(|_| only_first).or(Some(ordinal)));
+}
+
+pub fn is_forked() -> bool {
+    FORKED.load(Ordering::Relaxed)
+}
+
+pub fn is_exiting() -> bool {
+    EXITING.load(Ordering::Relaxed)
+}
+
+/// Safe to call in a signal handler.
+pub fn is_device_address(address: u64) -> bool {
+    started().is_some_and(|runtime| runtime.platform.is_device_address(address))
+}
+
+/// Runs one of the program's stream callbacks, in which CUDA refuses its own calls: they could wait for themselves.
+pub fn as_callback(function: impl FnOnce()) {
+    IN_CALLBACK.set(true);
+    function();
+    IN_CALLBACK.set(false);
+}
+
+impl Runtime {
+    pub fn device_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The platform's number for one of the program's devices.
+    pub fn physical(&self, ordinal: c_int) -> Result<u32> {
+        Ok(self.slot(ordinal)?.physical)
+    }
+
+    /// The program's number for one of the platform's devices that it uses.
+    pub fn ordinal(&self, physical: u32) -> c_int {
+        self.slots.iter().position(|slot| slot.physical == physical).unwrap_or(0) as c_int
+    }
+
+    pub fn device(&self, ordinal: c_int) -> Result<Arc<Device>> {
+        let slot = self.slot(ordinal)?;
+        if let Some(device) = &*slot.device.read() {
+            return Ok(device.clone());
+        }
+        let context = Context::new(&self.platform, slot.physical)?;
+        Ok(slot.device.write().get_or_insert_with(|| Arc::new(Device::new(context))).clone())
+    }
+
+    /// Those that have been used since their last reset.
+    pub fn active_devices(&self) -> Vec<Arc<Device>> {
+        self.slots.iter().filter_map(|slot| slot.device.read().clone()).collect()
+    }
+
+    /// Lets the device's work finish, then frees all that it has. Its next use starts afresh.
+    pub fn reset(&self, ordinal: c_int) -> Result {
+        let Some(device) = self.slot(ordinal)?.device.write().take() else { return Ok(()) };
+        let id = device.context.id();
+        device.context.close();
+        self.streams.remove_if(|stream| stream.context_id() == id);
+        self.events.remove_if(|event| event.context_id() == id);
+        self.arrays.remove_if(|array| array.context.id() == id);
+        Ok(())
+    }
+
+    fn slot(&self, ordinal: c_int) -> Result<&Slot> {
+        usize::try_from(ordinal).ok().and_then(|index| self.slots.get(index)).ok_or(Code::InvalidDevice)
+    }
+
+    fn start() -> Result<Runtime> {
+        let give_up = |reason: &dyn std::fmt::Display| {
+            console::failed(&reason.to_string());
+            Code::InitializationError
+        };
+        let variable = |name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned());
+        console::record(&Record::Started { process: std::process::id() });
+        let settings = Settings::from_environment().map_err(|error| give_up(&error))?;
+        let visible = visible::devices(variable("CUDA_VISIBLE_DEVICES").as_deref(), settings.gpus)?;
+        let platform = wiring::platform(&settings).map_err(|error| give_up(&error))?;
+        signal::install();
+        keep_loaded();
+        // SAFETY: both functions stay loaded.
+        unsafe {
+            libc::pthread_atfork(None, None, Some(after_fork));
+            libc::atexit(at_exit);
+        }
+        Ok(Runtime {
+            platform,
+            launch_blocking: variable("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value.trim() == "1"),
+            streams: Handles::default(),
+            events: Handles::default(),
+            arrays: Handles::default(),
+            slots: visible.into_iter().map(|physical| Slot { physical, device: RwLock::new(None) }).collect(),
+        })
+    }
+}
+
+impl Device {
+    fn new(context: Context) -> Device {
+        let (loaded, pool, flags, cache_preference, stream_attributes) = Default::default();
+        Device { context, loaded, pool, flags, cache_preference, stream_attributes }
+    }
+
+    /// A stream that the program made may belong to another device.
+    pub fn stream(&self, null: NullStream, handle: StreamHandle) -> Result<Stream> {
+        const LEGACY: usize = 1;
+        const PER_THREAD: usize = 2;
+        match (handle.0, null) {
+            (0, NullStream::Legacy) | (LEGACY, _) => Ok(self.context.default_stream().clone()),
+            (0, NullStream::PerThread) | (PER_THREAD, _) => Ok(self.own_stream()),
+            (handle, _) => runtime()?.streams.get(handle),
+        }
+    }
+
+    /// The calling thread's default stream.
+    fn own_stream(&self) -> Stream {
+        let found = OWN_STREAMS.try_with(|streams| {
+            let mut streams = streams.borrow_mut();
+            if let Some(stream) = streams.iter().find(|stream| stream.context_id() == self.context.id()) {
+                return stream.clone();
+            }
+            let stream = self.context.create_stream(true, 0);
+            streams.retain(|stale| stale.device() != self.context.device());
+            streams.push(stream.clone());
+            stream
+        });
+        // The thread is ending and has lost its stream. The legacy one keeps the order with what is left on that.
+        found.unwrap_or_else(|_| self.context.default_stream().clone())
+    }
+}
+
+/// The current device's view of a stream handle.
+pub fn stream(null: NullStream, handle: StreamHandle) -> Result<Stream> {
+    device()?.stream(null, handle)
+}
+
+/// Makes `dlclose` leave this library mapped: workers and the signal handler outlive it.
+fn keep_loaded() {
+    // SAFETY: all zeros is a valid `Dl_info`, and the name that dladdr gives is that of a loaded library.
+    unsafe {
+        let mut library: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(keep_loaded as *const _, &mut library) != 0 {
+            libc::dlopen(library.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE);
+        }
+    }
+}
+
+extern "C" fn after_fork() {
+    FORKED.store(true, Ordering::Relaxed);
+}
+
+extern "C" fn at_exit() {
+    EXITING.store(true, Ordering::Relaxed);
+    if let Some(runtime) = started().filter(|_| !is_forked()) {
+        boundary::guarded(|| runtime.platform.abandon_work());
+    }
+}

@@ -1,0 +1,296 @@
+//! Who owns which memory, and how much of each device is taken.
+
+use std::collections::BTreeMap;
+
+use parking_lot::RwLock;
+use softwarp_memory::{ALIGNMENT, Kind, MemoryError};
+
+use crate::advice::AdviceMap;
+use crate::context::ContextState;
+use crate::error::require;
+use crate::queue::Work;
+use crate::{Attribute, Context, Error, Platform, Result, Span, Stream};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    /// The host faults on it.
+    Device,
+    Pinned,
+    Managed,
+    /// The program's own memory, which kernels may reach.
+    Registered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    pub address: u64,
+    pub bytes: u64,
+    pub kind: MemoryKind,
+    pub device: u32,
+    /// Whatever was passed when it was made.
+    pub flags: u32,
+}
+
+/// The bytes that stream-ordered allocations hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolUsage {
+    pub current: u64,
+    pub highest: u64,
+}
+
+/// Who may free an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    /// The program, or the end of this context.
+    Program(u64),
+    /// The same, and it counts towards the context's pool.
+    Pool(u64),
+    /// The module or array that holds it, or a free that is under way.
+    Holder,
+}
+
+pub(crate) struct Allocations(pub RwLock<Table>);
+
+pub(crate) struct Table {
+    entries: BTreeMap<u64, Entry>,
+    /// By device.
+    used_bytes: Vec<u64>,
+}
+
+pub(crate) struct Entry {
+    pub allocation: Allocation,
+    pub advice: AdviceMap,
+    owner: Owner,
+}
+
+/// What to allocate.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub kind: Kind,
+    pub bytes: u64,
+    pub alignment: u64,
+    pub flags: u32,
+}
+
+impl Context {
+    /// New memory of any kind but [`MemoryKind::Registered`]. An empty allocation has the address 0.
+    pub fn allocate(&self, kind: MemoryKind, bytes: u64, flags: u32) -> Result<u64> {
+        let kind = match kind {
+            MemoryKind::Device => Kind::Device,
+            MemoryKind::Pinned => Kind::Pinned,
+            MemoryKind::Managed => Kind::Managed,
+            MemoryKind::Registered => return Err(Error::InvalidValue("registered memory is not allocated")),
+        };
+        self.state.allocate(Request { flags, ..Request::new(kind, bytes) }, Owner::Program(self.id()))
+    }
+
+    /// Device memory for `rows` rows that each start well aligned: its address, and the distance between rows.
+    pub fn allocate_pitched(&self, width: u64, rows: u64) -> Result<(u64, u64)> {
+        let description = self.platform().description();
+        let pitch = width.checked_next_multiple_of(description.count(Attribute::TextureAlignment).max(1).into());
+        let sizes = pitch.and_then(|pitch| Some((pitch, pitch.checked_mul(rows)?)));
+        let (pitch, bytes) = sizes.ok_or(Error::InvalidValue("the size overflows"))?;
+        Ok((self.allocate(MemoryKind::Device, bytes, 0)?, pitch))
+    }
+
+    /// Frees device or managed memory, after the work queued so far, which may still use it.
+    pub fn free(&self, address: u64) -> Result {
+        self.free_kind(address, &[MemoryKind::Device, MemoryKind::Managed])
+    }
+
+    pub fn free_pinned(&self, address: u64) -> Result {
+        self.free_kind(address, &[MemoryKind::Pinned])
+    }
+
+    /// Lets kernels and asynchronous copies reach the program's own memory.
+    pub fn register(&self, span: Span, flags: u32) -> Result {
+        let (address, bytes) = (span.host_address(), span.bytes());
+        require(!self.platform().owns(address), "the memory is an allocation of the device")?;
+        self.platform().memory.register(span).map_err(|error| match error {
+            MemoryError::Overlap { .. } => Error::AlreadyRegistered,
+            _ => Error::InvalidValue("the range is empty"),
+        })?;
+        let allocation = Allocation { address, bytes, kind: MemoryKind::Registered, device: self.device(), flags };
+        self.platform().allocations.0.write().insert(allocation, Owner::Program(self.id()));
+        Ok(())
+    }
+
+    pub fn unregister(&self, address: u64) -> Result {
+        self.platform().allocation_at(address).ok_or(Error::NotRegistered)?;
+        self.free_kind(address, &[MemoryKind::Registered])
+    }
+
+    /// The free bytes of the device, and all its bytes.
+    pub fn memory_info(&self) -> (u64, u64) {
+        let (platform, total) = (self.platform(), self.platform().description.memory_bytes);
+        let used = platform.allocations.0.read().used_bytes[self.device() as usize];
+        (total.min(platform.memory.capacity()).saturating_sub(used), total)
+    }
+
+    pub fn pool_usage(&self) -> PoolUsage {
+        *self.state.pool.lock()
+    }
+
+    pub fn reset_pool_highest(&self) {
+        let mut pool = self.state.pool.lock();
+        pool.highest = pool.current;
+    }
+
+    fn free_kind(&self, address: u64, kinds: &[MemoryKind]) -> Result {
+        let context = self.state.claim(address, kinds)?;
+        self.state.wait_for_all();
+        if context != self.id() {
+            self.platform().queue.outstanding(context).iter().for_each(|marker| marker.wait());
+        }
+        self.platform().release(address);
+        self.state.synchronized()
+    }
+}
+
+impl Stream {
+    /// Device memory that work queued from now on may use.
+    pub fn allocate(&self, bytes: u64) -> Result<u64> {
+        let context = self.context();
+        let attempt = || context.allocate(Request::new(Kind::Device, bytes), Owner::Pool(context.id));
+        // Frees that are still queued may make the room.
+        let address = attempt().or_else(|error| {
+            if bytes > context.platform.description.memory_bytes {
+                return Err(error);
+            }
+            self.marker().wait();
+            attempt()
+        })?;
+        let mut pool = context.pool.lock();
+        pool.current += bytes;
+        pool.highest = pool.highest.max(pool.current);
+        Ok(address)
+    }
+
+    /// Frees device memory once the work queued on this stream is done.
+    pub fn free(&self, address: u64) -> Result {
+        let context = self.context();
+        if context.platform.allocation_at(address).is_some_and(|found| found.kind == MemoryKind::Managed) {
+            return Err(Error::NotAllowed("managed memory cannot be freed in stream order"));
+        }
+        context.claim(address, &[MemoryKind::Device])?;
+        self.enqueue(Work::Release(address), None);
+        Ok(())
+    }
+}
+
+impl ContextState {
+    fn allocate(&self, request: Request, owner: Owner) -> Result<u64> {
+        if request.bytes == 0 { Ok(0) } else { self.platform.allocate(self.device, request, owner) }
+    }
+
+    /// Takes an allocation from the program, so that a second free fails, and says which context had it.
+    fn claim(&self, address: u64, kinds: &[MemoryKind]) -> Result<u64> {
+        let mut table = self.platform.allocations.0.write();
+        let entry = table.entries.get_mut(&address).filter(|entry| kinds.contains(&entry.allocation.kind));
+        let entry = entry.ok_or(Error::InvalidValue("no allocation of that kind starts at this address"))?;
+        match std::mem::replace(&mut entry.owner, Owner::Holder) {
+            Owner::Pool(context) if context == self.id => {
+                self.pool.lock().current -= entry.allocation.bytes;
+                Ok(context)
+            }
+            Owner::Program(context) | Owner::Pool(context) => Ok(context),
+            Owner::Holder => Err(Error::InvalidValue("this memory is not the program's to free")),
+        }
+    }
+
+    pub fn free_all(&self) {
+        let mut table = self.platform.allocations.0.write();
+        let own = |owner| owner == Owner::Program(self.id) || owner == Owner::Pool(self.id);
+        let mut addresses = Vec::new();
+        for (&address, entry) in table.entries.iter_mut().filter(|(_, entry)| own(entry.owner)) {
+            entry.owner = Owner::Holder;
+            addresses.push(address);
+        }
+        drop(table);
+        addresses.into_iter().for_each(|address| self.platform.release(address));
+    }
+}
+
+impl Platform {
+    /// The allocation that holds the byte at `address`.
+    pub fn allocation_at(&self, address: u64) -> Option<Allocation> {
+        self.allocations.0.read().find(address).map(|entry| entry.allocation)
+    }
+
+    /// The allocation that holds all the `bytes` at `address`.
+    pub fn allocation_around(&self, address: u64, bytes: u64) -> Result<Allocation> {
+        let found = self.allocation_at(address).ok_or(Error::InvalidValue("the address is in no allocation"))?;
+        require(bytes <= found.bytes - (address - found.address), "the range runs past the end of its allocation")?;
+        Ok(found)
+    }
+
+    pub(crate) fn allocate(&self, device: u32, request: Request, owner: Owner) -> Result<u64> {
+        let Request { bytes, flags, .. } = request;
+        let kind = match request.kind {
+            Kind::Pinned => MemoryKind::Pinned,
+            Kind::Managed => MemoryKind::Managed,
+            _ => MemoryKind::Device,
+        };
+        let mut table = self.allocations.0.write();
+        let room = self.description.memory_bytes.saturating_sub(table.used_bytes[device as usize]);
+        if kind == MemoryKind::Device && bytes > room {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        let address = self.memory.allocate_aligned(request.kind, bytes, request.alignment);
+        let address = address.map_err(|_| Error::OutOfMemory { bytes })?;
+        table.insert(Allocation { address, bytes, kind, device, flags }, owner);
+        Ok(address)
+    }
+
+    /// Frees an allocation whose owner is [`Owner::Holder`].
+    pub(crate) fn release(&self, address: u64) {
+        let Some(allocation) = self.allocations.0.write().remove(address) else { return };
+        let released = match allocation.kind {
+            MemoryKind::Registered => self.memory.unregister(address),
+            _ => self.memory.free(address),
+        };
+        debug_assert!(released.is_ok(), "the two tables of allocations disagree");
+    }
+}
+
+impl Request {
+    pub fn new(kind: Kind, bytes: u64) -> Request {
+        Request { kind, bytes, alignment: ALIGNMENT, flags: 0 }
+    }
+}
+
+impl Allocations {
+    pub fn new(devices: u32) -> Allocations {
+        Allocations(RwLock::new(Table { entries: BTreeMap::new(), used_bytes: vec![0; devices as usize] }))
+    }
+}
+
+impl Table {
+    /// The last allocation that starts at or before `address`.
+    pub fn before(&self, address: u64) -> Option<&Entry> {
+        Some(self.entries.range(..=address).next_back()?.1)
+    }
+
+    pub fn find(&self, address: u64) -> Option<&Entry> {
+        self.before(address).filter(|entry| address - entry.allocation.address < entry.allocation.bytes)
+    }
+
+    pub fn starting_at(&mut self, address: u64) -> Option<&mut Entry> {
+        self.entries.get_mut(&address)
+    }
+
+    fn insert(&mut self, allocation: Allocation, owner: Owner) {
+        self.used_bytes[allocation.device as usize] += device_bytes(&allocation);
+        self.entries.insert(allocation.address, Entry { allocation, advice: AdviceMap::default(), owner });
+    }
+
+    fn remove(&mut self, address: u64) -> Option<Allocation> {
+        let allocation = self.entries.remove(&address)?.allocation;
+        self.used_bytes[allocation.device as usize] -= device_bytes(&allocation);
+        Some(allocation)
+    }
+}
+
+fn device_bytes(allocation: &Allocation) -> u64 {
+    if allocation.kind == MemoryKind::Device { allocation.bytes.next_multiple_of(ALIGNMENT) } else { 0 }
+}

@@ -1,0 +1,223 @@
+//! Kernels: their attributes, and their launches.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
+
+use softwarp_engine::{Executable, Fault, Launch, Limits};
+use softwarp_ir::Kernel;
+
+use crate::error::require;
+use crate::occupancy::{Demand, register_budget};
+use crate::queue::Work;
+use crate::{Attribute, DeviceDescription, Dim3, Error, KernelFailure, Module, Parameter, Result, Stream};
+
+/// A kernel in a context. Clones share their attributes.
+#[derive(Clone)]
+pub struct Function(Arc<FunctionState>);
+
+struct FunctionState {
+    module: Arc<Module>,
+    executable: Arc<dyn Executable>,
+    max_dynamic_shared: AtomicU32,
+    /// A percentage, or -1 for no preference.
+    carveout: AtomicI32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchShape {
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub dynamic_shared: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionAttributes {
+    pub static_shared_bytes: u32,
+    /// Of the whole module.
+    pub constant_bytes: u64,
+    pub local_bytes: u32,
+    pub max_threads: u32,
+    /// An estimate: the true number is known only to the card's assembler.
+    pub registers: u32,
+    /// The compute capability that the PTX was made for: 90 for `sm_90`.
+    pub target: u32,
+    pub max_dynamic_shared: u32,
+    pub carveout: Option<u32>,
+}
+
+/// A checked launch.
+#[derive(Clone)]
+pub(crate) struct KernelWork {
+    function: Function,
+    launch: Arc<Launch>,
+}
+
+impl Function {
+    pub(crate) fn new(module: Arc<Module>, executable: Arc<dyn Executable>) -> Function {
+        let limit = module.context.platform.description.count(Attribute::MaxSharedMemoryPerBlock);
+        let max_dynamic_shared = AtomicU32::new(limit.saturating_sub(executable.kernel().static_shared_bytes));
+        Function(Arc::new(FunctionState { module, executable, max_dynamic_shared, carveout: AtomicI32::new(-1) }))
+    }
+
+    /// The mangled name.
+    pub fn name(&self) -> &str {
+        &self.kernel().name
+    }
+
+    /// Where each argument goes among the bytes that a launch takes.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.kernel().parameters
+    }
+
+    pub fn parameter_bytes(&self) -> u32 {
+        self.kernel().parameter_bytes
+    }
+
+    pub fn attributes(&self) -> FunctionAttributes {
+        let kernel = self.kernel();
+        FunctionAttributes {
+            static_shared_bytes: kernel.static_shared_bytes,
+            constant_bytes: self.0.module.constant_bytes(),
+            local_bytes: kernel.local_bytes,
+            max_threads: self.max_threads(),
+            registers: self.registers(),
+            target: kernel.target,
+            max_dynamic_shared: self.max_dynamic_shared(),
+            carveout: self.carveout(),
+        }
+    }
+
+    /// Allows more dynamic shared memory than every device has, or less.
+    pub fn set_max_dynamic_shared(&self, bytes: u32) -> Result {
+        let limit = self.device().count(Attribute::MaxSharedMemoryPerBlockOptin);
+        let total = u64::from(bytes) + u64::from(self.kernel().static_shared_bytes);
+        require(total <= limit.into(), "the device has less shared memory than that")?;
+        self.0.max_dynamic_shared.store(bytes, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// The percentage of a multiprocessor's shared memory that the kernel would like. It changes only the occupancy.
+    pub fn set_carveout(&self, percent: Option<u32>) -> Result {
+        require(percent.is_none_or(|percent| percent <= 100), "the carveout is not a percentage")?;
+        self.0.carveout.store(percent.map_or(-1, |percent| percent as i32), Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// How many such blocks one multiprocessor holds at a time.
+    pub fn occupancy(&self, threads: u32, dynamic_shared: u64) -> Result<u32> {
+        require(threads > 0, "the block is empty")?;
+        let allowed = dynamic_shared <= self.max_dynamic_shared().into();
+        Ok(if allowed { self.demand(threads, dynamic_shared).resident_blocks(self.device()) } else { 0 })
+    }
+
+    /// How much dynamic shared memory each block may have, if a multiprocessor is to hold `blocks` of them.
+    pub fn available_dynamic_shared(&self, threads: u32, blocks: u32) -> Result<u64> {
+        require((1..=self.occupancy(threads, 0)?).contains(&blocks), "so many blocks do not fit")?;
+        let each = self.demand(threads, 0).shared_for_each(self.device(), blocks);
+        Ok(each.saturating_sub(self.kernel().static_shared_bytes.into()).min(self.max_dynamic_shared().into()))
+    }
+
+    fn kernel(&self) -> &Kernel {
+        self.0.executable.kernel()
+    }
+
+    fn device(&self) -> &DeviceDescription {
+        &self.0.module.context.platform.description
+    }
+
+    fn max_threads(&self) -> u32 {
+        let kernel = self.kernel();
+        let bound = kernel.required_block.map(|block| block.count() as u32).or(kernel.max_threads);
+        bound.unwrap_or(u32::MAX).min(self.device().count(Attribute::MaxThreadsPerBlock))
+    }
+
+    /// Capped so that the largest block fits: a mere estimate must not make a launch look impossible.
+    fn registers(&self) -> u32 {
+        self.kernel().register_estimate.min(register_budget(self.device(), self.max_threads()))
+    }
+
+    fn max_dynamic_shared(&self) -> u32 {
+        self.0.max_dynamic_shared.load(Ordering::Relaxed)
+    }
+
+    fn carveout(&self) -> Option<u32> {
+        self.0.carveout.load(Ordering::Relaxed).try_into().ok()
+    }
+
+    fn demand(&self, threads: u32, dynamic_shared: u64) -> Demand {
+        let shared_bytes = u64::from(self.kernel().static_shared_bytes) + dynamic_shared;
+        Demand { threads, registers: self.registers(), shared_bytes, carveout: self.carveout() }
+    }
+
+    fn check(&self, LaunchShape { grid, block, dynamic_shared }: LaunchShape) -> Result {
+        use Attribute::*;
+        let device = self.device();
+        let within = |size: Dim3, limits: [Attribute; 3]| {
+            [size.x, size.y, size.z].iter().zip(limits).all(|(size, limit)| (1..=device.count(limit)).contains(size))
+        };
+        if !within(grid, [MaxGridDimX, MaxGridDimY, MaxGridDimZ])
+            || !within(block, [MaxBlockDimX, MaxBlockDimY, MaxBlockDimZ])
+            || block.count() > device.count(MaxThreadsPerBlock).into()
+        {
+            return Err(Error::LaunchShape);
+        }
+        let kernel = self.kernel();
+        require(block.count() <= self.max_threads().into(), "the block is larger than the kernel's launch bounds")?;
+        require(kernel.required_block.is_none_or(|required| required == block), "the kernel requires another block")?;
+        require(kernel.static_shared_bytes <= device.count(MaxSharedMemoryPerBlockOptin), "too much shared memory")?;
+        require(dynamic_shared <= self.max_dynamic_shared().into(), "more dynamic shared memory than the kernel allows")
+    }
+}
+
+impl Stream {
+    /// Queues a launch. `arguments` are laid out as [`Function::parameters`] says.
+    pub fn launch(&self, function: &Function, shape: LaunchShape, arguments: &[u8]) -> Result {
+        let (context, module) = (self.context(), &function.0.module);
+        if module.context.id != context.id {
+            return Err(Error::InvalidHandle("the function and the stream belong to different contexts"));
+        }
+        context.check()?;
+        function.check(shape)?;
+        require(arguments.len() == function.parameter_bytes() as usize, "the arguments do not match the parameters")?;
+        let (LaunchShape { grid, block, .. }, dynamic_shared) = (shape, shape.dynamic_shared as u32);
+        let platform = &context.platform;
+        let launch = Launch {
+            grid,
+            block,
+            dynamic_shared,
+            bank: function.kernel().bank(arguments, grid, block, dynamic_shared, &module.addresses),
+            stack_limit: context.limits.lock().stack_bytes as u32,
+            id: platform.next_id(),
+            multiprocessors: platform.description.count(Attribute::MultiProcessorCount),
+            memory: platform.memory.clone(),
+            services: context.services.clone(),
+            cancelled: AtomicBool::new(false),
+        };
+        self.enqueue(Work::Kernel(KernelWork { function: function.clone(), launch: Arc::new(launch) }), None);
+        Ok(())
+    }
+}
+
+impl KernelWork {
+    /// Hands the launch to the workers, one of which calls `done` after it has dealt with any fault.
+    pub fn submit(self, stream: &Stream, done: impl FnOnce() + Send + 'static) {
+        let (function, launch) = (&self.function, self.launch.clone());
+        // Registers are left out: blocks that wait for each other on the card must all be resident here too.
+        let demand = function.demand(launch.block.count() as u32, launch.dynamic_shared.into());
+        let resident = Demand { registers: 0, carveout: None, ..demand }.resident_blocks(function.device()).max(1);
+        let limits = Limits { resident_blocks: resident * launch.multiprocessors, priority: stream.priority() };
+        let executable = function.0.executable.clone();
+        let on_done = move |result: std::result::Result<(), Box<Fault>>| {
+            if let Err(fault) = result {
+                let message = fault.message(self.function.kernel(), &self.launch);
+                self.function.0.module.context.kernel_failed(KernelFailure { kind: fault.kind, message });
+            }
+            done();
+        };
+        stream.context().platform.scheduler.submit(executable, launch, limits, Box::new(on_done));
+    }
+
+    pub fn cancel(&self) {
+        self.launch.cancel();
+    }
+}

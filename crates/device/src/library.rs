@@ -1,0 +1,154 @@
+//! Device code: linked once for the process, and given variables of its own in each context.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use softwarp_engine::Executable;
+use softwarp_ir::{Program, Variable, VariableId};
+use softwarp_memory::{ALIGNMENT, Kind};
+use softwarp_ptx::fatbin::{FatbinError, Image};
+
+use crate::allocation::{Owner, Request};
+use crate::context::ContextState;
+use crate::{Context, Error, Function, LowerError, Platform, Result};
+
+/// PTX that was linked together. A kernel is lowered when it is first asked for. A library serves one [`Platform`].
+pub struct Library {
+    program: Program,
+    /// Why some image was left out of the link.
+    left_out: Option<FatbinError>,
+    executables: Mutex<HashMap<String, Arc<dyn Executable>>>,
+    /// Managed variables are shared by all contexts. They are never freed: the host holds plain pointers to them.
+    managed: Mutex<HashMap<VariableId, u64>>,
+}
+
+/// A library in a context.
+pub struct Module {
+    pub(crate) context: Arc<ContextState>,
+    library: Arc<Library>,
+    /// Of each of the program's variables.
+    pub(crate) addresses: Vec<u64>,
+}
+
+/// A variable of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub address: u64,
+    pub bytes: u64,
+}
+
+impl Library {
+    pub fn from_ptx(text: String) -> Result<Arc<Library>> {
+        Ok(Library::new(vec![Arc::new(softwarp_ptx::Module::parse(text)?)], None))
+    }
+
+    /// Links fat binaries or PTX texts for a device of this compute capability, which is 90 for `sm_90`.
+    ///
+    /// An image with no PTX for the device matters only when one of its names is needed: the toolkit adds such an
+    /// image to every program that it links from relocatable code.
+    pub fn link(images: &[&[u8]], capability: u32) -> Result<Arc<Library>> {
+        let (mut modules, mut left_out) = (Vec::new(), None);
+        for image in images {
+            match Image::parse(image)?.best_ptx(capability) {
+                Ok(text) => modules.push(Arc::new(softwarp_ptx::Module::parse(text)?)),
+                Err(error @ (FatbinError::NoPtx { .. } | FatbinError::NoPtxForDevice { .. })) => {
+                    left_out.get_or_insert(error);
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(Library::new(modules, left_out))
+    }
+
+    fn new(modules: Vec<Arc<softwarp_ptx::Module>>, left_out: Option<FatbinError>) -> Arc<Library> {
+        let (executables, managed) = Default::default();
+        Arc::new(Library { program: Program::link(modules), left_out, executables, managed })
+    }
+
+    fn executable(&self, platform: &Platform, name: &str) -> Result<Arc<dyn Executable>> {
+        if let Some(executable) = self.executables.lock().get(name) {
+            return Ok(executable.clone());
+        }
+        // Unlocked, so that threads lower different kernels side by side.
+        let kernel = self.program.lower(name).map_err(|error| match error {
+            LowerError::NoSuchKernel(_) => self.absence(error.into()),
+            error => error.into(),
+        })?;
+        let executable = platform.engine.load(Arc::new(kernel));
+        Ok(self.executables.lock().entry(name.to_owned()).or_insert(executable).clone())
+    }
+
+    /// The likeliest reason why a name is missing.
+    fn absence(&self, plain: Error) -> Error {
+        self.left_out.clone().map_or(plain, Error::Image)
+    }
+}
+
+impl Context {
+    /// Allocates the library's variables and gives them their initial values.
+    pub fn load(&self, library: &Arc<Library>) -> Result<Arc<Module>> {
+        let (platform, program) = (self.platform(), &library.program);
+        let mut module = Module { context: self.state.clone(), library: library.clone(), addresses: Vec::new() };
+        let mut managed = library.managed.lock();
+        let mut fresh = Vec::new();
+        for (id, variable) in (0..).map(VariableId).zip(program.variables()) {
+            if let Some(&address) = managed.get(&id) {
+                module.addresses.push(address);
+            } else {
+                module.addresses.push(platform.allocate(self.device(), request(variable), Owner::Holder)?);
+                fresh.push((id, variable));
+            }
+        }
+        for (id, variable) in fresh {
+            let address = module.addresses[id.0 as usize];
+            let bytes = program.initial_bytes(id, &module.addresses)?;
+            platform.memory.write(address, &bytes).map_err(|error| Error::System(error.to_string()))?;
+            if variable.managed {
+                managed.insert(id, address);
+            }
+        }
+        Ok(Arc::new(module))
+    }
+}
+
+impl Module {
+    /// The kernel with this mangled name. Each call gives a function with attributes of its own.
+    pub fn function(self: &Arc<Self>, name: &str) -> Result<Function> {
+        Ok(Function::new(self.clone(), self.library.executable(&self.context.platform, name)?))
+    }
+
+    pub fn symbol(&self, name: &str) -> Result<Symbol> {
+        let program = &self.library.program;
+        let missing = || self.library.absence(Error::NoSuchVariable(name.to_owned()));
+        let index = program.find_variable(name).ok_or_else(missing)?.0 as usize;
+        Ok(Symbol { address: self.addresses[index], bytes: program.variables()[index].bytes })
+    }
+
+    pub(crate) fn constant_bytes(&self) -> u64 {
+        let variables = self.library.program.variables().iter();
+        variables.filter(|variable| variable.constant).map(|variable| variable.bytes).sum()
+    }
+}
+
+/// Queued launches hold their module, so nothing uses its variables now.
+impl Drop for Module {
+    fn drop(&mut self) {
+        let variables = self.library.program.variables().iter().zip(&self.addresses);
+        for (_, &address) in variables.filter(|(variable, _)| !variable.managed) {
+            self.context.platform.release(address);
+        }
+    }
+}
+
+fn request(variable: &Variable) -> Request {
+    let kind = match variable {
+        Variable { managed: true, .. } => Kind::Managed,
+        Variable { constant: true, .. } => Kind::Constant,
+        _ => Kind::Device,
+    };
+    Request {
+        alignment: u64::from(variable.align).next_power_of_two().max(ALIGNMENT),
+        ..Request::new(kind, variable.bytes)
+    }
+}

@@ -1,0 +1,126 @@
+//! What all the devices of a process share.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use softwarp_engine::{Engine, Host, Scheduler, demangle};
+use softwarp_ir::Kernel;
+use softwarp_memory::AddressSpace;
+
+use crate::allocation::Allocations;
+use crate::queue::Queue;
+use crate::{DeviceDescription, Error, Listener, Result, RunningKernel};
+
+/// The devices of one process. They are alike and independent, in one address space.
+pub struct Platform {
+    pub(crate) description: DeviceDescription,
+    pub(crate) devices: u32,
+    pub(crate) engine: Arc<dyn Engine>,
+    pub(crate) listener: Arc<dyn Listener>,
+    pub(crate) memory: Arc<AddressSpace>,
+    pub(crate) allocations: Allocations,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) queue: Queue,
+    last_id: AtomicU64,
+}
+
+pub struct Configuration {
+    pub description: DeviceDescription,
+    pub devices: u32,
+    /// How many workers run kernels and large copies.
+    pub threads: usize,
+    pub listener: Arc<dyn Listener>,
+}
+
+/// Tells the scheduler whether the program can still release a spinning kernel.
+struct HostThreads(Weak<Platform>);
+
+impl Configuration {
+    /// One device on every core, and a listener that ignores everything.
+    pub fn new(description: DeviceDescription) -> Configuration {
+        struct Deaf;
+        impl Listener for Deaf {}
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Configuration { description, devices: 1, threads, listener: Arc::new(Deaf) }
+    }
+}
+
+impl Platform {
+    pub fn new(engine: Arc<dyn Engine>, configuration: Configuration) -> Result<Arc<Platform>> {
+        let Configuration { description, devices, threads, listener } = configuration;
+        let memory = AddressSpace::new()
+            .map_err(|error| Error::System(format!("cannot reserve addresses for device memory: {error}")))?;
+        let platform = Arc::new(Platform {
+            description,
+            devices,
+            engine,
+            listener,
+            memory: Arc::new(memory),
+            allocations: Allocations::new(devices),
+            scheduler: Scheduler::new(threads),
+            queue: Queue::default(),
+            last_id: AtomicU64::new(0),
+        });
+        platform.scheduler.set_host(Arc::new(HostThreads(Arc::downgrade(&platform))));
+        Ok(platform)
+    }
+
+    pub fn description(&self) -> &DeviceDescription {
+        &self.description
+    }
+
+    pub fn device_count(&self) -> u32 {
+        self.devices
+    }
+
+    /// The least urgent stream priority and the most urgent, which is the lower number.
+    pub fn priority_range(&self) -> (i32, i32) {
+        (0, 1 - i32::from(self.description.stream_priority_levels.max(1)))
+    }
+
+    /// Whether the host faults on `address` because it belongs to device memory. Safe to call in a signal handler.
+    pub fn is_device_address(&self, address: u64) -> bool {
+        self.memory.is_device_address(address)
+    }
+
+    /// Whether `address` lies where allocations are made, and so cannot be the program's own memory.
+    pub fn owns(&self, address: u64) -> bool {
+        self.memory.owns(address)
+    }
+
+    pub fn running_kernels(&self) -> Vec<RunningKernel> {
+        let launches = self.scheduler.progress().into_iter().map(|launch| RunningKernel {
+            name: demangle(&launch.kernel.name),
+            blocks: launch.blocks,
+            blocks_done: launch.blocks_done,
+            elapsed: launch.elapsed,
+        });
+        launches.collect()
+    }
+
+    /// Stops running kernels and drops queued work, before the process ends. A context that had any fails from now
+    /// on, so that nobody reads half a result; the others go on working.
+    pub fn abandon_work(&self) {
+        self.queue.abandon();
+    }
+
+    /// A number that no other context, stream or launch has.
+    pub(crate) fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+}
+
+impl Host for HostThreads {
+    fn is_blocked(&self) -> bool {
+        let (Some(platform), Ok(threads)) = (self.0.upgrade(), std::fs::read_dir("/proc/self/task")) else {
+            return false;
+        };
+        threads.count() <= platform.scheduler.started_threads() + platform.queue.sleeping_threads()
+    }
+
+    fn kernel_waits(&self, kernel: &Kernel) {
+        if let Some(platform) = self.0.upgrade() {
+            platform.listener.kernel_spins(&demangle(&kernel.name));
+        }
+    }
+}

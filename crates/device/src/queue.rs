@@ -1,0 +1,355 @@
+//! The order of work.
+//!
+//! Each stream runs one operation at a time. There is no thread that dispatches: whoever queues on an idle stream
+//! starts the operation, and whoever finishes one starts all that this frees. One lock covers every stream, because
+//! operations wait for other streams and devices; it is never held while work runs. Only streams that have work are in
+//! the table, so a thousand idle ones cost nothing.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::function::KernelWork;
+use crate::transfer::Transfer;
+use crate::{Error, Result, Stream, StreamKind};
+
+/// A caller that gets this far ahead of a stream waits until half is done, much as it does with a card.
+const STREAM_DEPTH: usize = 2048;
+
+/// The depth that holds instead while all streams together have more than [`TOTAL_DEPTH`] operations.
+const CROWDED_STREAM_DEPTH: usize = 32;
+const TOTAL_DEPTH: usize = 1 << 15;
+
+/// Most waits are for a short kernel, and end sooner than a sleeping thread could be woken.
+const SPIN: Duration = Duration::from_micros(30);
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    table: Mutex<Table>,
+    /// The bytes of pageable memory that queued copies have set aside.
+    pub staged_bytes: Arc<AtomicU64>,
+    /// To the thread that runs the program's functions: they may block, which a worker must not.
+    caller: Mutex<Option<mpsc::Sender<Task>>>,
+    /// How many functions that thread has yet to finish.
+    calls: AtomicU64,
+}
+
+type Task = Box<dyn FnOnce() + Send>;
+
+pub(crate) enum Work {
+    Kernel(KernelWork),
+    Transfer(Box<Transfer>),
+    Call(Box<dyn FnOnce(Result) + Send>),
+    /// Notes the time.
+    Stamp(Arc<OnceLock<Instant>>),
+    /// Frees memory.
+    Release(u64),
+    Nothing,
+}
+
+/// The point in a stream after its first `position` operations.
+#[derive(Clone)]
+pub(crate) struct Marker {
+    pub stream: Stream,
+    pub position: u64,
+}
+
+#[derive(Default)]
+struct Table {
+    /// By stream number.
+    busy: BTreeMap<u64, Backlog>,
+    /// How many operations have not finished.
+    operations: usize,
+}
+
+struct Backlog {
+    stream: Stream,
+    /// What has not started.
+    waiting: VecDeque<Operation>,
+    /// The operation that has started, if it is a kernel.
+    kernel: Option<KernelWork>,
+    /// Who waits for which position of this stream.
+    followers: Vec<(u64, Follower)>,
+}
+
+struct Operation {
+    work: Work,
+    after: Vec<Marker>,
+}
+
+enum Follower {
+    Stream(u64),
+    Thread(Arc<Condvar>),
+}
+
+/// Operations that may start.
+type Ready = Vec<(Stream, Work)>;
+
+impl Queue {
+    pub fn push(&self, stream: &Stream, work: Work, after: Option<Marker>) -> Marker {
+        let mut ready = Ready::new();
+        let mut table = self.table.lock();
+        let mut after = Vec::from_iter(after);
+        table.implicit_waits(stream, &mut after);
+        let position = stream.0.submitted.fetch_add(1, Ordering::AcqRel) + 1;
+        let depth = (position - stream.0.completed.load(Ordering::Acquire)) as usize;
+        let backlog = table.busy.entry(stream.id()).or_insert_with(|| Backlog::new(stream));
+        backlog.waiting.push_back(Operation { work, after });
+        table.operations += 1;
+        if depth == 1 {
+            table.advance(stream.id(), &mut ready);
+        }
+        let limit = if table.operations > TOTAL_DEPTH { CROWDED_STREAM_DEPTH } else { STREAM_DEPTH };
+        drop(table);
+        self.start_all(ready);
+        if depth >= limit {
+            Marker { stream: stream.clone(), position: position - limit as u64 / 2 }.wait();
+        }
+        Marker { stream: stream.clone(), position }
+    }
+
+    /// The ends of all of a context's streams that have work.
+    pub fn outstanding(&self, context: u64) -> Vec<Marker> {
+        self.table.lock().of_context(context).map(|backlog| backlog.stream.marker()).collect()
+    }
+
+    /// What a synchronisation with `stream` has to wait for.
+    pub fn awaited_by(&self, stream: &Stream) -> Vec<Marker> {
+        let mut markers = Vec::from_iter(Some(stream.marker()).filter(|marker| !marker.is_reached()));
+        if stream.kind() == StreamKind::Default {
+            self.table.lock().implicit_waits(stream, &mut markers);
+        }
+        markers
+    }
+
+    /// Stops the running kernels of a context that has been poisoned.
+    pub fn cancel(&self, context: u64) {
+        self.table
+            .lock()
+            .of_context(context)
+            .filter_map(|backlog| backlog.kernel.as_ref())
+            .for_each(KernelWork::cancel);
+    }
+
+    pub fn abandon(&self) {
+        for backlog in self.table.lock().busy.values() {
+            backlog.stream.context().poison(Error::Abandoned);
+            backlog.kernel.iter().for_each(KernelWork::cancel);
+        }
+    }
+
+    /// How many threads can do nothing until the device does: those that wait for it, and our idle one.
+    pub fn sleeping_threads(&self) -> usize {
+        let idle = self.caller.lock().is_some() && self.calls.load(Ordering::Acquire) == 0;
+        let table = self.table.lock();
+        let followers = table.busy.values().flat_map(|backlog| &backlog.followers);
+        followers.filter(|(_, follower)| matches!(follower, Follower::Thread(_))).count() + usize::from(idle)
+    }
+
+    fn start_all(&self, mut ready: Ready) {
+        while let Some((stream, work)) = ready.pop() {
+            if self.start(&stream, work) {
+                self.table.lock().finish(&stream, &mut ready);
+            }
+        }
+    }
+
+    /// Says whether the work is done already. If not, [`finished`] is called when it is.
+    fn start(&self, stream: &Stream, work: Work) -> bool {
+        let context = stream.context();
+        match work {
+            Work::Kernel(_) | Work::Transfer(_) if context.check().is_err() => {}
+            Work::Kernel(kernel) => {
+                let own = stream.clone();
+                kernel.submit(stream, move || finished(&own));
+                return false;
+            }
+            Work::Transfer(transfer) if transfer.pieces() == 1 => transfer.run_piece(0),
+            Work::Transfer(transfer) => {
+                Spread::start(stream, *transfer);
+                return false;
+            }
+            Work::Call(function) => return !self.call(stream, function),
+            Work::Stamp(time) => _ = time.set(Instant::now()),
+            Work::Release(address) => context.platform.release(address),
+            Work::Nothing => {}
+        }
+        true
+    }
+
+    /// Hands a function to the thread that calls them, and says whether that worked.
+    fn call(&self, stream: &Stream, function: Box<dyn FnOnce(Result) + Send>) -> bool {
+        let own = stream.clone();
+        let task = Box::new(move || {
+            let context = own.context();
+            context.flush_output();
+            // By now the program may have destroyed what the function needs.
+            if !matches!(context.check(), Err(Error::Abandoned)) {
+                function(context.check());
+            }
+            finished(&own);
+            context.platform.queue.calls.fetch_sub(1, Ordering::AcqRel);
+        });
+        self.calls.fetch_add(1, Ordering::AcqRel);
+        let mut caller = self.caller.lock();
+        if caller.is_none() {
+            let (sender, tasks) = mpsc::channel::<Task>();
+            let thread = std::thread::Builder::new().name("softwarp-calls".into()).stack_size(8 << 20);
+            *caller = thread.spawn(|| tasks.into_iter().for_each(|task| task())).ok().map(|_| sender);
+        }
+        let sent = caller.as_ref().is_some_and(|sender| sender.send(task).is_ok());
+        if !sent {
+            stream.context().poison(Error::System("there is no thread to call host functions on".into()));
+        }
+        sent
+    }
+}
+
+impl Marker {
+    pub fn is_reached(&self) -> bool {
+        self.stream.0.completed.load(Ordering::Acquire) >= self.position
+    }
+
+    pub fn wait(&self) {
+        if self.is_reached() {
+            return;
+        }
+        let start = Instant::now();
+        while start.elapsed() < SPIN {
+            // Yielding, not spinning: the worker that is needed may be waiting for this core.
+            std::thread::yield_now();
+            if self.is_reached() {
+                return;
+            }
+        }
+        let (platform, signal) = (&self.stream.context().platform, Arc::new(Condvar::new()));
+        let mut table = platform.queue.table.lock();
+        if !self.is_reached() {
+            table.follow(self, Follower::Thread(signal.clone()));
+        }
+        let mut reported = false;
+        while signal.wait_while_for(&mut table, |_| !self.is_reached(), PROGRESS_INTERVAL).timed_out() {
+            MutexGuard::unlocked(&mut table, || platform.listener.progress(&platform.running_kernels()));
+            reported = true;
+        }
+        drop(table);
+        if reported {
+            platform.listener.progress(&[]);
+        }
+    }
+}
+
+impl Table {
+    fn of_context(&self, context: u64) -> impl Iterator<Item = &Backlog> {
+        self.busy.values().filter(move |backlog| backlog.stream.context_id() == context)
+    }
+
+    /// The rules of the legacy default stream.
+    fn implicit_waits(&self, stream: &Stream, markers: &mut Vec<Marker>) {
+        let context = stream.context_id();
+        match stream.kind() {
+            StreamKind::Default => {
+                let streams = self.of_context(context).map(|backlog| &backlog.stream);
+                markers.extend(streams.filter(|other| other.kind() == StreamKind::Blocking).map(Stream::marker));
+            }
+            StreamKind::Blocking => markers.extend(self.busy.get(&context).map(|backlog| backlog.stream.marker())),
+            StreamKind::NonBlocking => {}
+        }
+    }
+
+    /// `marker` is not reached, so its stream is busy.
+    fn follow(&mut self, marker: &Marker, follower: Follower) {
+        if let Some(backlog) = self.busy.get_mut(&marker.stream.id()) {
+            backlog.followers.push((marker.position, follower));
+        }
+    }
+
+    /// Takes the next step on a stream that is running nothing.
+    fn advance(&mut self, id: u64, ready: &mut Ready) {
+        let Some(backlog) = self.busy.get_mut(&id) else { return };
+        let Some(next) = backlog.waiting.front_mut() else {
+            self.busy.remove(&id);
+            return;
+        };
+        while let Some(marker) = next.after.pop() {
+            if !marker.is_reached() {
+                return self.follow(&marker, Follower::Stream(id));
+            }
+        }
+        if let Some(Operation { work, .. }) = backlog.waiting.pop_front() {
+            if let Work::Kernel(kernel) = &work {
+                backlog.kernel = Some(kernel.clone());
+            }
+            ready.push((backlog.stream.clone(), work));
+        }
+    }
+
+    fn finish(&mut self, stream: &Stream, ready: &mut Ready) {
+        let position = stream.0.completed.fetch_add(1, Ordering::AcqRel) + 1;
+        self.operations -= 1;
+        let Some(backlog) = self.busy.get_mut(&stream.id()) else { return };
+        backlog.kernel = None;
+        let freed: Vec<_> = backlog.followers.extract_if(.., |(awaited, _)| *awaited <= position).collect();
+        for (_, follower) in freed {
+            match follower {
+                Follower::Stream(id) => self.advance(id, ready),
+                Follower::Thread(signal) => _ = signal.notify_one(),
+            }
+        }
+        self.advance(stream.id(), ready);
+    }
+}
+
+impl Backlog {
+    fn new(stream: &Stream) -> Backlog {
+        Backlog { stream: stream.clone(), waiting: VecDeque::new(), kernel: None, followers: Vec::new() }
+    }
+}
+
+fn finished(stream: &Stream) {
+    let (queue, mut ready) = (&stream.context().platform.queue, Ready::new());
+    queue.table.lock().finish(stream, &mut ready);
+    queue.start_all(ready);
+}
+
+/// A large transfer, whose pieces the workers take one by one. The last to leave finishes it.
+struct Spread {
+    stream: Stream,
+    transfer: Transfer,
+    next_piece: AtomicU64,
+    helpers: AtomicU64,
+}
+
+impl Spread {
+    fn start(stream: &Stream, transfer: Transfer) {
+        let platform = &stream.context().platform;
+        let helpers = transfer.pieces().min(platform.scheduler.threads() as u64);
+        let spread =
+            Arc::new(Spread { stream: stream.clone(), transfer, next_piece: 0.into(), helpers: helpers.into() });
+        for _ in 0..helpers {
+            let (first, second) = (spread.clone(), spread.clone());
+            platform.scheduler.spawn_then(move || first.help(), move || second.leave());
+        }
+    }
+
+    fn help(&self) {
+        while self.stream.context().check().is_ok() {
+            let piece = self.next_piece.fetch_add(1, Ordering::Relaxed);
+            if piece >= self.transfer.pieces() {
+                return;
+            }
+            self.transfer.run_piece(piece);
+        }
+    }
+
+    fn leave(&self) {
+        if self.helpers.fetch_sub(1, Ordering::AcqRel) == 1 {
+            finished(&self.stream);
+        }
+    }
+}

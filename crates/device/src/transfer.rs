@@ -1,0 +1,263 @@
+//! Copies and fills in up to three dimensions, and when their calls return.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::error::require;
+use crate::queue::Work;
+use crate::{Context, Error, MemoryKind, Platform, Result, Span, Stream};
+
+/// The most that one thread moves at a time. A smaller transfer is done on the spot: waking a worker costs more.
+const PIECE_BYTES: u64 = 2 << 20;
+
+/// An asynchronous copy from pageable memory up to this size is set aside, and returns at once, as with a card.
+const STAGED_COPY_BYTES: u64 = 1 << 20;
+const STAGED_TOTAL_BYTES: u64 = 32 << 20;
+
+/// The size of a box: bytes in a row, rows in a slice, and slices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub width: u64,
+    pub height: u64,
+    pub depth: u64,
+}
+
+/// Where a box starts, and how far apart its rows and slices lie.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub memory: Memory,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Memory {
+    /// Within an allocation or a registered range.
+    Address(u64),
+    /// Any other memory of the program. It is not used after the call has returned.
+    Pageable(Span),
+}
+
+/// The two forms of each call. Neither promises what its name says for every kind of memory: see [`Stream::copy`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Synchronous,
+    Asynchronous,
+}
+
+/// A checked copy or fill.
+pub(crate) struct Transfer {
+    destination: Side,
+    source: Source,
+    extent: Extent,
+}
+
+enum Source {
+    Memory(Side),
+    Byte(u8),
+    Staged(Staged),
+}
+
+struct Side {
+    span: Span,
+    /// `None` for pageable memory.
+    kind: Option<MemoryKind>,
+    row_pitch: u64,
+    slice_pitch: u64,
+}
+
+/// The rows of a source, packed.
+struct Staged {
+    bytes: Vec<u8>,
+    total: Arc<AtomicU64>,
+}
+
+impl Stream {
+    /// Queues a copy. The call waits for it where a card's would: in the synchronous form unless both sides are device
+    /// memory, and in the asynchronous form if it writes pageable memory or both sides are host memory. Pageable memory
+    /// has always been read when the call returns.
+    pub fn copy(&self, destination: Region, source: Region, extent: Extent, mode: Mode) -> Result {
+        use MemoryKind::{Device, Managed};
+        if extent.is_empty() {
+            return Ok(());
+        }
+        let platform = &self.context().platform;
+        let (destination, source) = (Side::new(platform, destination, extent)?, Side::new(platform, source, extent)?);
+        let (to, from) = (destination.kind, source.kind);
+        let on_host = |kind| !matches!(kind, Some(Device | Managed));
+        let mut waits = match mode {
+            Mode::Synchronous => (to, from) != (Some(Device), Some(Device)),
+            Mode::Asynchronous => to.is_none() || (on_host(to) && on_host(from)),
+        };
+        let mut transfer = Transfer { destination, source: Source::Memory(source), extent };
+        transfer.simplify();
+        if from.is_none() && !waits {
+            waits = !transfer.stage(&platform.queue.staged_bytes);
+        }
+        self.transfer(transfer, waits)
+    }
+
+    /// Queues a fill. The synchronous form waits for it if the host can see the memory.
+    pub fn fill(&self, destination: Region, byte: u8, extent: Extent, mode: Mode) -> Result {
+        if extent.is_empty() {
+            return Ok(());
+        }
+        let destination = Side::new(&self.context().platform, destination, extent)?;
+        require(destination.kind.is_some(), "the device cannot reach pageable memory")?;
+        let waits = mode == Mode::Synchronous && destination.kind != Some(MemoryKind::Device);
+        let mut transfer = Transfer { destination, source: Source::Byte(byte), extent };
+        transfer.simplify();
+        self.transfer(transfer, waits)
+    }
+
+    fn transfer(&self, transfer: Transfer, waits: bool) -> Result {
+        let marker = self.enqueue(Work::Transfer(Box::new(transfer)), None);
+        if !waits {
+            return Ok(());
+        }
+        marker.wait();
+        self.context().synchronized()
+    }
+}
+
+impl Context {
+    /// Reads device memory after the default stream's work.
+    pub fn read(&self, address: u64, buffer: &mut [u8]) -> Result {
+        self.default_stream().synchronize()?;
+        self.platform().exact_span(address, buffer.len() as u64).map(|(span, _)| span.read(0, buffer))
+    }
+
+    /// Writes device memory after the default stream's work.
+    pub fn write(&self, address: u64, data: &[u8]) -> Result {
+        self.default_stream().synchronize()?;
+        self.platform().exact_span(address, data.len() as u64).map(|(span, _)| span.write(0, data))
+    }
+}
+
+impl Platform {
+    fn exact_span(&self, address: u64, bytes: u64) -> Result<(Span, MemoryKind)> {
+        let kind = self.allocation_around(address, bytes)?.kind;
+        let span = self.memory.span(address, bytes).map_err(|_| Error::InvalidValue("the memory was freed"))?;
+        Ok((span, kind))
+    }
+}
+
+impl Extent {
+    pub fn linear(bytes: u64) -> Extent {
+        Extent { width: bytes, height: 1, depth: 1 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.width == 0 || self.height == 0 || self.depth == 0
+    }
+
+    /// The distance from the first byte of a box to the end of its last row. Its rows must not overlap.
+    pub fn reach(&self, row_pitch: u64, slice_pitch: u64) -> Result<u64> {
+        let along = |count: u64, pitch: u64, inner: u64| {
+            require(count <= 1 || pitch >= inner, "the pitch is less than what it spans")?;
+            let reach = count.saturating_sub(1).checked_mul(pitch).and_then(|steps| steps.checked_add(inner));
+            reach.ok_or(Error::InvalidValue("the size overflows"))
+        };
+        along(self.depth, slice_pitch, along(self.height, row_pitch, self.width)?)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.width * self.height * self.depth
+    }
+}
+
+impl Region {
+    /// For an extent of one row.
+    pub fn linear(memory: Memory) -> Region {
+        Region { memory, row_pitch: 0, slice_pitch: 0 }
+    }
+}
+
+impl Transfer {
+    /// How many calls of [`Transfer::run_piece`] do the whole. They may run at the same time.
+    pub fn pieces(&self) -> u64 {
+        match &self.source {
+            Source::Memory(source) if source.overlaps(&self.destination) => 1,
+            _ => self.extent.bytes().div_ceil(PIECE_BYTES),
+        }
+    }
+
+    pub fn run_piece(&self, piece: u64) {
+        let (start, total) = (piece * PIECE_BYTES, self.extent.bytes());
+        let end = if piece + 1 == self.pieces() { total } else { start + PIECE_BYTES };
+        let span = &self.destination.span;
+        for (at, bytes) in row_parts(self.extent.width, start..end) {
+            let offset = self.destination.offset(self.extent, at);
+            match &self.source {
+                Source::Memory(source) => span.copy_from(offset, &source.span, source.offset(self.extent, at), bytes),
+                Source::Byte(byte) => span.fill(offset, bytes, &[*byte]),
+                Source::Staged(staged) => span.write(offset, &staged.bytes[at as usize..][..bytes as usize]),
+            }
+        }
+    }
+
+    /// Makes one row of a box without gaps.
+    fn simplify(&mut self) {
+        let packed = |side: &Side| side.span.bytes() == self.extent.bytes();
+        if packed(&self.destination) && !matches!(&self.source, Source::Memory(source) if !packed(source)) {
+            self.extent = Extent::linear(self.extent.bytes());
+        }
+    }
+
+    /// Reads the source now, if there is room to keep it.
+    fn stage(&mut self, total: &Arc<AtomicU64>) -> bool {
+        let (Source::Memory(source), size) = (&self.source, self.extent.bytes()) else { return false };
+        let reserve = |used| (size <= STAGED_COPY_BYTES && used + size <= STAGED_TOTAL_BYTES).then(|| used + size);
+        if total.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_err() {
+            return false;
+        }
+        let mut bytes = vec![0; size as usize];
+        for (at, length) in row_parts(self.extent.width, 0..size) {
+            source.span.read(source.offset(self.extent, at), &mut bytes[at as usize..][..length as usize]);
+        }
+        self.source = Source::Staged(Staged { bytes, total: total.clone() });
+        true
+    }
+}
+
+impl Side {
+    fn new(platform: &Platform, region: Region, extent: Extent) -> Result<Side> {
+        let Region { memory, row_pitch, slice_pitch } = region;
+        let reach = extent.reach(row_pitch, slice_pitch)?;
+        let (span, kind) = match memory {
+            Memory::Address(address) => platform.exact_span(address, reach).map(|(span, kind)| (span, Some(kind)))?,
+            Memory::Pageable(span) => (span.part(0, reach).ok_or(Error::InvalidValue("the span is too short"))?, None),
+        };
+        Ok(Side { span, kind, row_pitch, slice_pitch })
+    }
+
+    /// Where the box's byte number `at` lies.
+    fn offset(&self, extent: Extent, at: u64) -> u64 {
+        if at < extent.width {
+            return at;
+        }
+        let row = at / extent.width;
+        row / extent.height * self.slice_pitch + row % extent.height * self.row_pitch + at % extent.width
+    }
+
+    fn overlaps(&self, other: &Side) -> bool {
+        let ends_after = |a: &Span, b: &Span| a.host_address() + a.bytes() > b.host_address();
+        ends_after(&self.span, &other.span) && ends_after(&other.span, &self.span)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.bytes.len() as u64, Ordering::Relaxed);
+    }
+}
+
+/// Cuts a range of a box's bytes at the ends of rows: the start and length of each part.
+fn row_parts(width: u64, mut range: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+    std::iter::from_fn(move || {
+        let (start, length) = (range.start, (width - range.start % width).min(range.end - range.start));
+        range.start += length;
+        (length > 0).then_some((start, length))
+    })
+}

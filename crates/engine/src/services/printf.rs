@@ -1,7 +1,8 @@
 //! Device `printf`.
 //!
 //! CUDA has the host's C library format each conversion, and so do we. The arguments lie one after another in a
-//! buffer, each aligned to its own size, after C's usual promotions.
+//! buffer, each aligned to its own size, after C's usual promotions. A card prints garbage for `%.*f`, `%zu` and a
+//! few others that it does not know; here they mean what they do in C.
 
 use std::ffi::{CString, c_int};
 
@@ -9,6 +10,9 @@ use super::Reader;
 
 /// No width, precision or string counts for more than this, which bounds the memory of one conversion.
 const LONGEST: usize = 1 << 20;
+
+/// A card takes no more arguments than this, and prints garbage for the rest. We print them all, and count as it does.
+const MOST_COUNTED: i32 = 32;
 
 /// One conversion, such as `%-8.3lx`, less its last letter.
 #[derive(Default)]
@@ -64,7 +68,7 @@ pub(super) fn format(format: u64, arguments: u64, read: Reader<'_>) -> Result<(V
         }
     }
     text.extend_from_slice(rest);
-    Ok((text, arguments.count))
+    Ok((text, arguments.count.min(MOST_COUNTED)))
 }
 
 /// The bytes at `address`, up to a NUL or `most` of them.

@@ -18,13 +18,22 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 
-typedef enum cudaError_enum { CUDA_SUCCESS, CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_INITIALIZED, CUDA_ERROR_DEINITIALIZED,
-  CUDA_ERROR_NO_DEVICE = 100, CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_UNKNOWN = 999 } CUresult;
+typedef enum cudaError_enum {
+  CUDA_SUCCESS,
+  CUDA_ERROR_INVALID_VALUE,
+  CUDA_ERROR_OUT_OF_MEMORY,
+  CUDA_ERROR_NOT_INITIALIZED,
+  CUDA_ERROR_DEINITIALIZED,
+  CUDA_ERROR_NO_DEVICE = 100,
+  CUDA_ERROR_INVALID_DEVICE,
+  CUDA_ERROR_UNKNOWN = 999
+} CUresult;
 
 /* The functions that a driver-API program starts with are declared, so that a call fails with advice. */
 #if defined(__cplusplus) && (defined(__clang__) || __GNUC__ >= 12)
 #define __SOFTWARP_DRIVER(name) \
-  CUresult name(...) __attribute__((unavailable("softwarp's headers for clang lack the driver API; use nvcc (--compiler nvcc)")));
+  CUresult name(...)            \
+      __attribute__((unavailable("softwarp's headers for clang lack the driver API; use nvcc (--compiler nvcc)")));
 __SOFTWARP_DRIVER(cuInit)
 __SOFTWARP_DRIVER(cuDriverGetVersion)
 __SOFTWARP_DRIVER(cuGetErrorName)

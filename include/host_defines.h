@@ -35,8 +35,9 @@
 
 /* clang accepts these and does nothing, so the program would compute something else than it says. */
 #define __managed__ \
-  _Pragma("GCC error \"softwarp: __managed__ variables need nvcc (--compiler nvcc); cudaMallocManaged works with clang\"")
-#define __cluster_dims__(...) _Pragma("GCC error \"softwarp: __cluster_dims__ needs nvcc (--compiler nvcc)\"")
+  _Pragma("GCC error \"softwarp: clang cannot do __managed__; use nvcc (--compiler nvcc) or cudaMallocManaged\"")
+#define __cluster_dims__(...) \
+  _Pragma("GCC error \"softwarp: clang cannot do __cluster_dims__; use nvcc (--compiler nvcc)\"")
 
 /* __shared__ is an attribute to clang, and it rejects a standard attribute after one: `__shared__ alignas(16) ...`.
    So alignas becomes the same kind of attribute. Two templates tell a number from a list of types. */
@@ -46,7 +47,7 @@ template <class _Type> constexpr __SIZE_TYPE__ alignment() { return alignof(_Typ
 template <class _First, class _Second, class... _Rest> constexpr __SIZE_TYPE__ alignment() {
   return alignof(_First) > alignment<_Second, _Rest...>() ? alignof(_First) : alignment<_Second, _Rest...>();
 }
-}
+}  // namespace __softwarp
 #define alignas(...) __attribute__((aligned(::__softwarp::alignment<__VA_ARGS__>())))
 
 #define __SOFTWARP_CUDA 1

@@ -6,10 +6,10 @@
 /* Two and four elements are aligned to their size, up to 16 bytes; one and three like the element. */
 #define __SOFTWARP_VECTOR4(name, element, alignment) \
   typedef struct __align__(alignment) name { element x, y, z, w; } name;
-#define __SOFTWARP_VECTORS(name, element)                                         \
-  typedef struct name##1 { element x; } name##1;                                  \
+#define __SOFTWARP_VECTORS(name, element)                                          \
+  typedef struct name##1 { element x; } name##1;                                   \
   typedef struct __align__(2 * sizeof(element)) name##2 { element x, y; } name##2; \
-  typedef struct name##3 { element x, y, z; } name##3;                            \
+  typedef struct name##3 { element x, y, z; } name##3;                             \
   __SOFTWARP_VECTOR4(name##4, element, sizeof(element) < 4 ? 4 * sizeof(element) : 16)
 #define __SOFTWARP_WIDE_VECTORS(name, element) \
   __SOFTWARP_VECTOR4(name##4_16a, element, 16) __SOFTWARP_VECTOR4(name##4_32a, element, 32)

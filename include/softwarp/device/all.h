@@ -8,6 +8,7 @@
 #include "integer.h"
 #include "memory.h"
 #include "min_max.h"
+#include "ordered_atomics.h"
 #include "packed.h"
 #include "services.h"
 #include "unavailable.h"

@@ -6,21 +6,21 @@
 
 #include "../../vector_types.h"
 
-#define __SOFTWARP_COORDINATE(source, axis)                                                  \
+#define __SOFTWARP_COORDINATE(source, axis)                                                            \
   static __SOFTWARP_DEVICE unsigned read_##axis() { return __nvvm_read_ptx_sreg_##source##_##axis(); } \
   __declspec(property(get = read_##axis)) unsigned axis;
 
 // The conversion to the other type is a template, so that the true type wins where either would do.
-#define __SOFTWARP_COORDINATES(name, source, type, other)                                   \
-  namespace __softwarp::builtin {                                                                    \
-  struct name {                                                                             \
-    __SOFTWARP_COORDINATE(source, x)                                                        \
-    __SOFTWARP_COORDINATE(source, y)                                                        \
-    __SOFTWARP_COORDINATE(source, z)                                                        \
-    __SOFTWARP_DEVICE operator type() const { return {read_x(), read_y(), read_z()}; }      \
+#define __SOFTWARP_COORDINATES(name, source, type, other)                                                       \
+  namespace __softwarp::builtin {                                                                               \
+  struct name {                                                                                                 \
+    __SOFTWARP_COORDINATE(source, x)                                                                            \
+    __SOFTWARP_COORDINATE(source, y)                                                                            \
+    __SOFTWARP_COORDINATE(source, z)                                                                            \
+    __SOFTWARP_DEVICE operator type() const { return {read_x(), read_y(), read_z()}; }                          \
     template <class = void> __SOFTWARP_DEVICE operator other() const { return {read_x(), read_y(), read_z()}; } \
-  };                                                                                        \
-  }                                                                                         \
+  };                                                                                                            \
+  }                                                                                                             \
   static constexpr __softwarp::builtin::name name = {};
 
 __SOFTWARP_COORDINATES(threadIdx, tid, uint3, dim3)

@@ -25,25 +25,26 @@
     asm(instruction " %0, %1;" : "=" result_register(value) : type_register(x));                 \
     return value;                                                                                \
   }
-#define __SOFTWARP_INSTRUCTION2(name, instruction, type, in)       \
-  __SOFTWARP_DEVICE type name(type x, type y) {                    \
-    asm(instruction " %0, %1, %2;" : "=" in(x) : in(x), in(y));    \
-    return x;                                                      \
+#define __SOFTWARP_INSTRUCTION2(name, instruction, type, in)    \
+  __SOFTWARP_DEVICE type name(type x, type y) {                 \
+    asm(instruction " %0, %1, %2;" : "=" in(x) : in(x), in(y)); \
+    return x;                                                   \
   }
-#define __SOFTWARP_INSTRUCTION3(name, instruction, type, in)                \
-  __SOFTWARP_DEVICE type name(type x, type y, type z) {                     \
-    asm(instruction " %0, %1, %2, %3;" : "=" in(x) : in(x), in(y), in(z));  \
-    return x;                                                               \
+#define __SOFTWARP_INSTRUCTION3(name, instruction, type, in)               \
+  __SOFTWARP_DEVICE type name(type x, type y, type z) {                    \
+    asm(instruction " %0, %1, %2, %3;" : "=" in(x) : in(x), in(y), in(z)); \
+    return x;                                                              \
   }
 
-#define __SOFTWARP_ARITHMETIC(mode, rounding, letter, type, in, suffix)                       \
-  __SOFTWARP_INSTRUCTION2(__##letter##add_##mode, "add" rounding suffix, type, in)            \
-  __SOFTWARP_INSTRUCTION2(__##letter##sub_##mode, "sub" rounding suffix, type, in)            \
-  __SOFTWARP_INSTRUCTION2(__##letter##mul_##mode, "mul" rounding suffix, type, in)            \
-  __SOFTWARP_INSTRUCTION2(__##letter##div_##mode, "div" rounding suffix, type, in)            \
-  __SOFTWARP_INSTRUCTION1(__##letter##rcp_##mode, "rcp" rounding suffix, type, in, type, in)  \
+#define __SOFTWARP_ARITHMETIC(mode, rounding, letter, type, in, suffix)                      \
+  __SOFTWARP_INSTRUCTION2(__##letter##add_##mode, "add" rounding suffix, type, in)           \
+  __SOFTWARP_INSTRUCTION2(__##letter##sub_##mode, "sub" rounding suffix, type, in)           \
+  __SOFTWARP_INSTRUCTION2(__##letter##mul_##mode, "mul" rounding suffix, type, in)           \
+  __SOFTWARP_INSTRUCTION2(__##letter##div_##mode, "div" rounding suffix, type, in)           \
+  __SOFTWARP_INSTRUCTION1(__##letter##rcp_##mode, "rcp" rounding suffix, type, in, type, in) \
   __SOFTWARP_INSTRUCTION1(__##letter##sqrt_##mode, "sqrt" rounding suffix, type, in, type, in)
-#define __SOFTWARP_FUSED(mode, rounding, name, type, in, suffix) __SOFTWARP_INSTRUCTION3(name##_##mode, "fma" rounding suffix, type, in)
+#define __SOFTWARP_FUSED(mode, rounding, name, type, in, suffix) \
+  __SOFTWARP_INSTRUCTION3(name##_##mode, "fma" rounding suffix, type, in)
 
 __SOFTWARP_EACH_ROUNDING(__SOFTWARP_ARITHMETIC, f, float, "f", __SOFTWARP_FTZ ".f32")
 __SOFTWARP_EACH_ROUNDING(__SOFTWARP_ARITHMETIC, d, double, "d", ".f64")
@@ -51,11 +52,12 @@ __SOFTWARP_EACH_ROUNDING(__SOFTWARP_FUSED, __fmaf, float, "f", __SOFTWARP_FTZ ".
 __SOFTWARP_EACH_ROUNDING(__SOFTWARP_FUSED, __fmaf_ieee, float, "f", ".f32")
 __SOFTWARP_EACH_ROUNDING(__SOFTWARP_FUSED, __fma, double, "d", ".f64")
 
-#define __SOFTWARP_CONVERSION(mode, rounding, name, suffix, ...) __SOFTWARP_INSTRUCTION1(name##_##mode, "cvt" rounding suffix, __VA_ARGS__)
+#define __SOFTWARP_CONVERSION(mode, rounding, name, suffix, ...) \
+  __SOFTWARP_INSTRUCTION1(name##_##mode, "cvt" rounding suffix, __VA_ARGS__)
 #define __SOFTWARP_CONVERSIONS(...) __SOFTWARP_EACH_ROUNDING(__SOFTWARP_CONVERSION, __VA_ARGS__)
-#define __SOFTWARP_INTEGER_CONVERSIONS(name, type, in, suffix)                                          \
-  __SOFTWARP_CONVERSIONS(__float2##name, "i" __SOFTWARP_FTZ suffix ".f32", type, in, float, "f")        \
-  __SOFTWARP_CONVERSIONS(__double2##name, "i" suffix ".f64", type, in, double, "d")                     \
+#define __SOFTWARP_INTEGER_CONVERSIONS(name, type, in, suffix)                                   \
+  __SOFTWARP_CONVERSIONS(__float2##name, "i" __SOFTWARP_FTZ suffix ".f32", type, in, float, "f") \
+  __SOFTWARP_CONVERSIONS(__double2##name, "i" suffix ".f64", type, in, double, "d")              \
   __SOFTWARP_CONVERSIONS(__##name##2float, ".f32" suffix, float, "f", type, in)
 
 __SOFTWARP_INTEGER_CONVERSIONS(int, int, "r", ".s32")
@@ -76,14 +78,17 @@ __SOFTWARP_DEVICE long long __double_as_longlong(double x) { return __builtin_bi
 __SOFTWARP_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 __SOFTWARP_DEVICE int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
 __SOFTWARP_DEVICE int __double2loint(double x) { return int(__double_as_longlong(x)); }
-__SOFTWARP_DEVICE double __hiloint2double(int high, int low) { return __longlong_as_double((unsigned long long)high << 32 | unsigned(low)); }
+__SOFTWARP_DEVICE double __hiloint2double(int high, int low) {
+  return __longlong_as_double((unsigned long long)high << 32 | unsigned(low));
+}
 
-#define __SOFTWARP_FLOAT_INSTRUCTION(name, instruction) __SOFTWARP_INSTRUCTION1(name, instruction ".f32", float, "f", float, "f")
+#define __SOFTWARP_FLOAT_INSTRUCTION(name, instruction) \
+  __SOFTWARP_INSTRUCTION1(name, instruction ".f32", float, "f", float, "f")
 
 namespace __softwarp {
 __SOFTWARP_FLOAT_INSTRUCTION(approximate_exp2, "ex2.approx" __SOFTWARP_FTZ)
 __SOFTWARP_FLOAT_INSTRUCTION(approximate_rsqrt, "rsqrt.approx" __SOFTWARP_FTZ)
-}
+}  // namespace __softwarp
 __SOFTWARP_FLOAT_INSTRUCTION(__saturatef, "cvt" __SOFTWARP_FTZ ".sat.f32")
 __SOFTWARP_FLOAT_INSTRUCTION(__log2f, "lg2.approx" __SOFTWARP_FTZ)
 __SOFTWARP_FLOAT_INSTRUCTION(__sinf, "sin.approx" __SOFTWARP_FTZ)

@@ -19,7 +19,9 @@ struct Format16 {
   float decode(unsigned short bits) const {
     unsigned magnitude = bits & 0x7fff, field = magnitude >> fraction_bits, steps = field ? field - 1 : 0;
     if (magnitude > infinity()) return NAN;
-    float value = magnitude == infinity() ? INFINITY : ldexpf(float(magnitude - (steps << fraction_bits)), least_exponent() + int(steps) - fraction_bits);
+    float value = magnitude == infinity() ? INFINITY
+                                          : ldexpf(float(magnitude - (steps << fraction_bits)),
+                                                   least_exponent() + int(steps) - fraction_bits);
     return bits >> 15 ? -value : value;
   }
 
@@ -44,8 +46,11 @@ template <class _Integer> inline _Integer to_integer(float value, Rounding round
   const int bits = 8 * sizeof(_Integer), is_signed = _Integer(-1) < _Integer(1);
   const _Integer highest = _Integer(~0ull >> (64 - bits + is_signed)), lowest = _Integer(is_signed ? ~highest : 0);
   if (value != value) return _Integer(bits == 64 ? 1ull << 63 : 0);
-  long double whole = rounding == round_rn ? rintf(value) : rounding == round_rz ? truncf(value) : rounding == round_ru ? ceilf(value) : floorf(value);
+  long double whole = rounding == round_rn   ? rintf(value)
+                      : rounding == round_rz ? truncf(value)
+                      : rounding == round_ru ? ceilf(value)
+                                             : floorf(value);
   return whole >= highest ? highest : whole <= lowest ? lowest : _Integer(whole);
 }
 
-}
+}  // namespace __softwarp

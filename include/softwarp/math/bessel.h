@@ -73,7 +73,9 @@ __SOFTWARP_RARE double jn(int order, double x) {
   return order % 2 ? result * copysign(1.0, x) : result;
 }
 
-__SOFTWARP_RARE double yn(int order, double x) { return order < 0 ? Format<double>::nan : raise_order(order, x, y0(x), y1(x)); }
+__SOFTWARP_RARE double yn(int order, double x) {
+  return order < 0 ? Format<double>::nan : raise_order(order, x, y0(x), y1(x));
+}
 
 // The modified function of order 0 or 1, for a not negative.
 __SOFTWARP_RARE double modified_bessel(int order, double a) {
@@ -87,4 +89,4 @@ __SOFTWARP_RARE double modified_bessel(int order, double a) {
 __SOFTWARP_MATH double cyl_bessel_i0(double x) { return modified_bessel(0, abs(x)); }
 __SOFTWARP_MATH double cyl_bessel_i1(double x) { return copysign(modified_bessel(1, abs(x)), x); }
 
-}
+}  // namespace __softwarp::math

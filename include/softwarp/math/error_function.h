@@ -63,4 +63,4 @@ __SOFTWARP_MATH double normcdfinv(double p) {
   return 2 * Constants<double>::sqrt_half * invert_erf(2 * p - 1, 2 * (p > 0.5 ? 1 - p : p));
 }
 
-}
+}  // namespace __softwarp::math

@@ -46,7 +46,9 @@ template <class _Real> __SOFTWARP_MATH _Real modf(_Real x, _Real *whole) {
 }
 
 // Adding one half itself would carry the number just below it up to 1.
-template <class _Real> __SOFTWARP_MATH _Real round(_Real x) { return trunc(x + copysign(from_bits(to_bits(_Real(0.5)) - 1), x)); }
+template <class _Real> __SOFTWARP_MATH _Real round(_Real x) {
+  return trunc(x + copysign(from_bits(to_bits(_Real(0.5)) - 1), x));
+}
 
 template <class _Real> __SOFTWARP_MATH _Real fdim(_Real x, _Real y) { return x <= y ? 0 : x - y; }
 
@@ -92,4 +94,4 @@ template <class _Real> __SOFTWARP_MATH _Real remainder(_Real x, _Real y) {
   return remquo(x, y, &quotient);
 }
 
-}
+}  // namespace __softwarp::math

@@ -13,7 +13,9 @@ template <class _Real> struct Scaled {
   __SOFTWARP_MATH _Real rounded() const { return scale(fraction.rounded(), exponent); }
 };
 
-template <class _Real> __SOFTWARP_MATH _Real exp_reduced(_Real r) { return fma(fma(exp_tail(r), r, _Real(1)), r, _Real(1)); }
+template <class _Real> __SOFTWARP_MATH _Real exp_reduced(_Real r) {
+  return fma(fma(exp_tail(r), r, _Real(1)), r, _Real(1));
+}
 
 template <class _Real> __SOFTWARP_MATH _Real exp(_Real x) {
   using _Known = Constants<_Real>;
@@ -92,4 +94,4 @@ template <class _Real> __SOFTWARP_MATH _Real tanh(_Real x) {
   return copysign(a < _Real(0.75) ? close : distant, x);
 }
 
-}
+}  // namespace __softwarp::math

@@ -58,4 +58,4 @@ __SOFTWARP_RARE double lgamma(double x) {
   return x < 0 ? log(Constants<double>::pi / abs(a * sincospi(a).sin)) - result : result;
 }
 
-}
+}  // namespace __softwarp::math

@@ -18,11 +18,14 @@
 
 namespace __softwarp::math {
 template <bool _Condition, class _Result> struct OnlyIf {};
-template <class _Result> struct OnlyIf<true, _Result> { using Type = _Result; };
+template <class _Result> struct OnlyIf<true, _Result> {
+  using Type = _Result;
+};
 
 // The functions that differ by more than their type, or that --use_fast_math replaces with an intrinsic.
 namespace chosen {
-using math::exp, math::exp2, math::exp10, math::log, math::log2, math::log10, math::pow, math::tanh, math::tan, math::sincos;
+using math::exp, math::exp2, math::exp10, math::log, math::log2, math::log10, math::pow, math::tanh, math::tan,
+    math::sincos;
 __SOFTWARP_DEVICE float exp2(float x) { return __softwarp::approximate_exp2(x); }
 __SOFTWARP_DEVICE double sqrt(double x) { return math::sqrt(x); }
 #ifdef __USE_FAST_MATH__
@@ -39,7 +42,7 @@ __SOFTWARP_DEVICE float sqrt(float x) { return __nvvm_sqrt_approx_ftz_f(x); }
 #else
 __SOFTWARP_DEVICE float sqrt(float x) { return __builtin_sqrtf(x); }
 #endif
-}
+}  // namespace chosen
 
 #ifdef __CUDA_ARCH__
 __SOFTWARP_BOTH float rsqrt(float x) { return __softwarp::approximate_rsqrt(x); }
@@ -50,7 +53,7 @@ __SOFTWARP_BOTH double rsqrt(double x) { return 1 / sqrt(x); }
 
 __SOFTWARP_DEVICE long long to_long(float x) { return __float2ll_rn(x); }
 __SOFTWARP_DEVICE long long to_long(double x) { return __double2ll_rn(x); }
-}
+}  // namespace __softwarp::math
 
 // Results and parameter lists, in terms of the floating-point type.
 #define __SOFTWARP_REAL(real) real
@@ -71,10 +74,10 @@ __SOFTWARP_DEVICE long long to_long(double x) { return __double2ll_rn(x); }
 #define __SOFTWARP_INT_X(real) (int n, real x)
 #define __SOFTWARP_ARRAY(real) (int count, const real *coordinates)
 
-#define __SOFTWARP_DEFINE(prefix, name, real, result, parameters, ...)         \
+#define __SOFTWARP_DEFINE(prefix, name, real, result, parameters, ...)  \
   prefix __SOFTWARP_##result(real) name __SOFTWARP_##parameters(real) { \
-    using namespace __softwarp;                                                \
-    return __VA_ARGS__;                                                        \
+    using namespace __softwarp;                                         \
+    return __VA_ARGS__;                                                 \
   }
 // name for double, and namef for float.
 #define __SOFTWARP_PAIR(prefix, name, ...) \
@@ -85,18 +88,19 @@ __SOFTWARP_DEVICE long long to_long(double x) { return __double2ll_rn(x); }
 
 #define __SOFTWARP_ON_DEVICE(...) __SOFTWARP_OVERLOADED(__SOFTWARP_DEVICE, __VA_ARGS__)
 // A function that CUDA adds to the host too. There it is a template, which yields to a C library that has gained it.
-#define __SOFTWARP_ON_BOTH(...) __SOFTWARP_ON_DEVICE(__VA_ARGS__) __SOFTWARP_OVERLOADED(template <class = void> inline, __VA_ARGS__)
+#define __SOFTWARP_ON_BOTH(...) \
+  __SOFTWARP_ON_DEVICE(__VA_ARGS__) __SOFTWARP_OVERLOADED(template <class = void> inline, __VA_ARGS__)
 // A function of standard C++.
-#define __SOFTWARP_STANDARD(name, ...)      \
+#define __SOFTWARP_STANDARD(name, ...)    \
   __SOFTWARP_ON_DEVICE(name, __VA_ARGS__) \
   namespace std {                         \
   using ::name, ::name##f;                \
   }
 // Standard C++ takes an integer for x as a double. With two real parameters, its own templates forward to ours.
-#define __SOFTWARP_INTEGER_TOO(name, result, parameters, ...)                                                  \
-  template <class _Integer>                                                                                    \
+#define __SOFTWARP_INTEGER_TOO(name, result, parameters, ...)                                                     \
+  template <class _Integer>                                                                                       \
   __SOFTWARP_DEVICE typename __softwarp::math::OnlyIf<__is_integral(_Integer), __SOFTWARP_##result(double)>::Type \
-  name __SOFTWARP_##parameters(_Integer) { return name(double(x), ##__VA_ARGS__); } \
+  name __SOFTWARP_##parameters(_Integer) { return name(double(x), ##__VA_ARGS__); }                               \
   namespace std { using ::name; }
 #define __SOFTWARP_UNARY(name, result, ...) \
   __SOFTWARP_STANDARD(name, result, X, __VA_ARGS__) __SOFTWARP_INTEGER_TOO(name, result, X)

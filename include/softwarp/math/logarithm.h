@@ -70,7 +70,8 @@ template <class _Real> __SOFTWARP_MATH Wide<_Real> log_wide(_Real x) {
   _Real f = parts.f, inverse = divide(_Real(1), 2 + f);
   _Real s = f * inverse, s_low = fma(-s, f, fma(_Real(-2), s, f)) * inverse;
   Wide<_Real> square = exact_product(s, s), cube = square * s;
-  Wide<_Real> factor = ordered_sum(_Known::two_thirds, fma(square.high, log_wide_tail(square.high), _Known::two_thirds_low));
+  Wide<_Real> factor =
+      ordered_sum(_Known::two_thirds, fma(square.high, log_wide_tail(square.high), _Known::two_thirds_low));
   Wide<_Real> tail = cube * factor;
   // The derivative of 2 atanh(s) carries the low part of s into the result.
   _Real slope = fma(fma(square.high, _Real(2), _Real(2)), square.high, _Real(2));
@@ -79,7 +80,8 @@ template <class _Real> __SOFTWARP_MATH Wide<_Real> log_wide(_Real x) {
   return ordered_sum(sum.high, sum.low + (whole.low + (series.low + fma(s_low, slope, tail.low))));
 }
 
-// pow for a base that is not positive and normal or an exponent that is not finite, given what the usual steps made of |x|.
+// pow for a base that is not positive and normal or an exponent that is not finite, given what the usual steps made of
+// |x|.
 template <class _Real> __SOFTWARP_MATH _Real special_pow(_Real x, _Real y, _Real result) {
   using _Format = Format<_Real>;
   keep_branch();
@@ -122,4 +124,4 @@ template <class _Real> __SOFTWARP_MATH _Real atanh(_Real x) {
   return copysign(_Real(0.5) * log1p(a < _Real(0.5) ? fma(a, ratio, 2 * a) : a > 1 ? Format<_Real>::nan : ratio), x);
 }
 
-}
+}  // namespace __softwarp::math

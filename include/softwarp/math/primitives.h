@@ -175,4 +175,4 @@ template <class _Real> __SOFTWARP_MATH Wide<_Real> operator/(Wide<_Real> x, Wide
   return {high, divide(remainder, y.high)};
 }
 
-}
+}  // namespace __softwarp::math

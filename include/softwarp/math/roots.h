@@ -68,4 +68,4 @@ template <bool _Reciprocal, class _Real, class... _Rest> __SOFTWARP_MATH _Real l
   return length<_Reciprocal>(1 + sizeof...(rest), coordinates);
 }
 
-}
+}  // namespace __softwarp::math

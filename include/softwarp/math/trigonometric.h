@@ -41,7 +41,8 @@ template <bool _IsWide, class _Real> __SOFTWARP_MATH Angle<_Real> reduce(_Real a
   using _Known = Constants<_Real>;
   Integer<_Real> k = nearest_integer(a, _Known::two_over_pi);
   _Real first = fma(k.real, -_Known::half_pi, a);
-  Angle<_Real> angle = {{fma(k.real, -_Known::half_pi_lowest, fma(k.real, -_Known::half_pi_low, first)), 0}, k.low_bits};
+  Angle<_Real> angle = {{fma(k.real, -_Known::half_pi_lowest, fma(k.real, -_Known::half_pi_low, first)), 0},
+                        k.low_bits};
   if constexpr (_IsWide) {
     Wide<_Real> others = Wide<_Real>{_Known::half_pi_low, _Known::half_pi_lowest} * -k.real;
     angle.rest = normalised(Wide<_Real>{first, 0} + others);
@@ -156,4 +157,4 @@ template <class _Real> __SOFTWARP_MATH _Real atan2(_Real y, _Real x) {
   return copysign(from_quarters<_Real>(steep ? 1 : 1 - sign, steep ? -sign : sign, atan_reduced(ratio)), y);
 }
 
-}
+}  // namespace __softwarp::math

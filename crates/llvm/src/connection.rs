@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{env, process};
 
+use crate::helper::SERVE;
 use crate::wire::{self, Request};
 use crate::{CompileError, Library, spawn};
 
@@ -62,7 +63,7 @@ impl Connection {
         let log = File::from(memory_file()?.try_clone()?);
         let owner = process::id();
         let owner_text = owner.to_string();
-        let mut arguments = vec![helper.as_os_str(), library.path.as_os_str(), owner_text.as_ref()];
+        let mut arguments = vec![helper.as_os_str(), SERVE.as_ref(), library.path.as_os_str(), owner_text.as_ref()];
         arguments.extend(llvm_arguments.iter().map(OsStr::new));
         // An LLVM of the user's own building may find its libraries in no other way.
         let search_path = env::var_os("LD_LIBRARY_PATH")

@@ -18,7 +18,7 @@ mod spawn;
 mod wire;
 
 pub use compiler::{CompileError, Compiler};
-pub use helper::serve;
+pub use helper::serve_if_asked;
 pub use host::Vectors;
 pub use library::{Library, NoLlvm};
 pub use loader::{Code, LoadError};

@@ -4,7 +4,7 @@ mod api;
 mod session;
 
 use std::ffi::{OsString, c_int};
-use std::io::{self, Write};
+use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -16,16 +16,18 @@ use crate::wire::{self, Request};
 /// LLVM recurses along chains of instructions.
 const STACK_BYTES: usize = 256 << 20;
 
-/// The whole of the helper's `main`. Its arguments are the path of `libLLVM`, the program's process number, and
-/// options for LLVM.
-pub fn serve() -> ! {
+/// The first argument of a helper. The path of `libLLVM`, the program's process number and options for LLVM follow.
+pub const SERVE: &str = "--serve-llvm";
+
+/// Never returns in a process that a [`crate::Compiler`] started. Any executable that calls this first can serve.
+pub fn serve_if_asked() {
     let mut arguments = env::args_os().skip(1);
+    if arguments.next().is_none_or(|first| first != SERVE) {
+        return;
+    }
     let library = arguments.next();
     let program = arguments.next().and_then(|number| number.to_str()?.parse().ok());
-    let (Some(library), Some(program)) = (library, program) else {
-        let _ = writeln!(io::stderr(), "softwarp starts this program by itself, to compile kernels");
-        exit(2)
-    };
+    let (Some(library), Some(program)) = (library, program) else { exit(2) };
     let llvm_arguments: Vec<_> = arguments.collect();
     shed_inheritance();
     let work =

@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use softwarp_llvm::{CompileError, Compiler, Level, Library, Options, Output, Target, Vectors};
 
-use crate::{ADD, FATAL, HELPER, assert_adds, call, compiler, compilers, endless_text};
+use crate::{ADD, FATAL, assert_adds, call, compiler, compilers, endless_text, helper};
 
 const WIDE: &str = "define void @f(ptr %p) {
     %x = load <32 x float>, ptr %p
@@ -133,12 +133,12 @@ fn a_library_that_does_not_load_gives_way_to_the_next() {
     let folder = tempfile::tempdir().unwrap();
     let broken = Library { path: folder.path().join("libLLVM.so.21.1"), version: Some(21) };
     fs::write(&broken.path, "too short").unwrap();
-    let alone = Compiler::with_libraries(vec![broken.clone()], HELPER.as_ref(), None).unwrap();
+    let alone = Compiler::with_libraries(vec![broken.clone()], &helper(), None).unwrap();
     let message = alone.start().unwrap_err().to_string();
     assert!(message.starts_with("cannot use LLVM 21") && message.contains("file too short"), "{message}");
 
     let good = Library::installed().remove(0);
-    let compiler = Compiler::with_libraries(vec![broken, good.clone()], HELPER.as_ref(), None).unwrap();
+    let compiler = Compiler::with_libraries(vec![broken, good.clone()], &helper(), None).unwrap();
     assert_adds(&compiler);
     assert_eq!(compiler.library(), &good);
 }

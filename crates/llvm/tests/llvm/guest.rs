@@ -9,7 +9,7 @@ use std::{env, fs, io, ptr, thread};
 
 use softwarp_llvm::{Compiler, Library, NoLlvm, Options};
 
-use crate::{ADD, FATAL, HELPER, assert_adds, compiler, endless_text};
+use crate::{ADD, FATAL, assert_adds, compiler, endless_text, helper};
 
 /// Set in the process that a test starts.
 const INSIDE: &str = "SOFTWARP_TEST_INSIDE";
@@ -43,7 +43,7 @@ fn helpers_of(program: u32) -> Vec<i32> {
     let is_helper = |number: &i32| {
         let line = fs::read_to_string(format!("/proc/{number}/cmdline")).unwrap_or_default();
         let words: Vec<_> = line.split('\0').collect();
-        words[0] == HELPER && words.get(2) == Some(&program.to_string().as_str())
+        helper().as_os_str() == words[0] && words.get(3) == Some(&program.to_string().as_str())
     };
     numbers.filter(is_helper).collect()
 }
@@ -209,7 +209,7 @@ fn a_forked_child_leaves_its_parents_helper_alone() {
 #[test]
 fn the_setting_turns_llvm_off() {
     in_own_process(&[("SOFTWARP_LLVM", "none")], || {
-        assert_eq!(Compiler::find(HELPER.as_ref(), None).err(), Some(NoLlvm::TurnedOff));
+        assert_eq!(Compiler::find(&helper(), None).err(), Some(NoLlvm::TurnedOff));
     });
 }
 

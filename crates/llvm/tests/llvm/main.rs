@@ -5,27 +5,27 @@ mod compiling;
 mod guest;
 mod loading;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use softwarp_llvm::{Code, Compiler, Library, Options};
 
-const HELPER: &str = env!("CARGO_BIN_EXE_softwarp-llvm");
+/// `cargo test` builds it, unless it is told to build only some targets.
+fn helper() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples").join(softwarp_llvm::HELPER)
+}
 
 const ADD: &str = "define i64 @f(i64 %a, i64 %b) {\n%sum = add i64 %a, %b\nret i64 %sum\n}";
 
 fn compiler(cache: Option<&Path>) -> Compiler {
-    Compiler::with_libraries(Library::installed(), HELPER.as_ref(), cache).unwrap()
+    Compiler::with_libraries(Library::installed(), &helper(), cache).unwrap()
 }
 
 /// A compiler for each library of the machine.
 fn compilers() -> Vec<Compiler> {
     let libraries = Library::installed();
     assert!(!libraries.is_empty(), "these tests need a libLLVM");
-    libraries
-        .into_iter()
-        .map(|library| Compiler::with_libraries(vec![library], HELPER.as_ref(), None).unwrap())
-        .collect()
+    libraries.into_iter().map(|library| Compiler::with_libraries(vec![library], &helper(), None).unwrap()).collect()
 }
 
 fn call(code: &Code, a: u64, b: u64) -> u64 {

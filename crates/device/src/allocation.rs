@@ -9,7 +9,7 @@ use crate::advice::AdviceMap;
 use crate::context::ContextState;
 use crate::error::require;
 use crate::queue::Work;
-use crate::{Attribute, Context, Error, Platform, Result, Span, Stream};
+use crate::{Attribute, Context, Error, Platform, Purpose, Refusal, Result, Span, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MemoryKind {
@@ -112,6 +112,7 @@ impl Context {
         })?;
         let allocation = Allocation { address, bytes, kind: MemoryKind::Registered, device: self.device(), flags };
         self.platform().allocations.0.write().insert(allocation, Owner::Program(self.id()));
+        self.platform().observe(|observer| observer.allocated(&allocation, Purpose::Program));
         Ok(())
     }
 
@@ -140,7 +141,7 @@ impl Context {
         let context = self.state.claim(address, kinds)?;
         self.state.wait_for_all();
         if context != self.id() {
-            self.platform().queue.outstanding(context).iter().for_each(|marker| marker.wait());
+            self.state.wait_for_context(context);
         }
         self.platform().release(address);
         self.state.synchronized()
@@ -160,6 +161,9 @@ impl Stream {
             self.marker().wait();
             attempt()
         })?;
+        if context.platform.observation.is_some() && address != 0 {
+            self.enqueue(Work::Acquire(address), None);
+        }
         let mut pool = context.pool.lock();
         pool.current += bytes;
         pool.highest = pool.highest.max(pool.current);
@@ -180,11 +184,16 @@ impl Stream {
 
 impl ContextState {
     fn allocate(&self, request: Request, owner: Owner) -> Result<u64> {
-        if request.bytes == 0 { Ok(0) } else { self.platform.allocate(self.device, request, owner) }
+        let purpose = if matches!(owner, Owner::Pool(_)) { Purpose::Pool } else { Purpose::Program };
+        if request.bytes == 0 { Ok(0) } else { self.platform.allocate(self.device, request, owner, purpose) }
     }
 
     /// Takes an allocation from the program, so that a second free fails, and says which context had it.
     fn claim(&self, address: u64, kinds: &[MemoryKind]) -> Result<u64> {
+        self.try_claim(address, kinds).inspect_err(|_| self.platform.refuse(Refusal::Free { address }))
+    }
+
+    fn try_claim(&self, address: u64, kinds: &[MemoryKind]) -> Result<u64> {
         let mut table = self.platform.allocations.0.write();
         let entry = table.entries.get_mut(&address).filter(|entry| kinds.contains(&entry.allocation.kind));
         let entry = entry.ok_or(Error::InvalidValue("no allocation of that kind starts at this address"))?;
@@ -207,6 +216,7 @@ impl ContextState {
             addresses.push(address);
         }
         drop(table);
+        self.platform.observe(|observer| observer.left_over(&addresses));
         addresses.into_iter().for_each(|address| self.platform.release(address));
     }
 }
@@ -224,7 +234,7 @@ impl Platform {
         Ok(found)
     }
 
-    pub(crate) fn allocate(&self, device: u32, request: Request, owner: Owner) -> Result<u64> {
+    pub(crate) fn allocate(&self, device: u32, request: Request, owner: Owner, purpose: Purpose) -> Result<u64> {
         let Request { bytes, flags, .. } = request;
         let kind = match request.kind {
             Kind::Pinned => MemoryKind::Pinned,
@@ -238,13 +248,17 @@ impl Platform {
         }
         let address = self.memory.allocate_aligned(request.kind, bytes, request.alignment);
         let address = address.map_err(|_| Error::OutOfMemory { bytes })?;
-        table.insert(Allocation { address, bytes, kind, device, flags }, owner);
+        let allocation = Allocation { address, bytes, kind, device, flags };
+        table.insert(allocation, owner);
+        drop(table);
+        self.observe(|observer| observer.allocated(&allocation, purpose));
         Ok(address)
     }
 
     /// Frees an allocation whose owner is [`Owner::Holder`].
     pub(crate) fn release(&self, address: u64) {
         let Some(allocation) = self.allocations.0.write().remove(address) else { return };
+        self.observe(|observer| observer.released(&allocation));
         let released = match allocation.kind {
             MemoryKind::Registered => self.memory.unregister(address),
             _ => self.memory.free(address),

@@ -6,7 +6,7 @@ use softwarp_memory::Kind;
 
 use crate::allocation::{Owner, Request};
 use crate::error::require;
-use crate::{Attribute, Context, Error, Extent, Memory, Platform, Region, Result};
+use crate::{Attribute, Context, Error, Extent, Memory, Platform, Purpose, Region, Result};
 
 pub struct Array {
     platform: Arc<Platform>,
@@ -31,7 +31,11 @@ impl Context {
         require(shape.fits(&platform), "the device allows no array of this shape")?;
         let Extent { width, height, depth } = shape.in_bytes();
         let request = Request::new(Kind::Device, width * height * depth);
-        Ok(Array { address: platform.allocate(self.device(), request, Owner::Holder)?, platform, shape })
+        Ok(Array {
+            address: platform.allocate(self.device(), request, Owner::Holder, Purpose::Array)?,
+            platform,
+            shape,
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use softwarp_protocol::Limits;
 
 use crate::allocation::PoolUsage;
 use crate::error::require;
+use crate::observation::Awaited;
 use crate::{Attribute, Error, KernelFailure, Platform, Result, Stream, StreamKind};
 
 /// The card's bound on the local memory of one thread.
@@ -145,7 +146,13 @@ impl ContextState {
     }
 
     pub fn wait_for_all(&self) {
-        self.platform.queue.outstanding(self.id).iter().for_each(|marker| marker.wait());
+        self.wait_for_context(self.id);
+    }
+
+    pub fn wait_for_context(&self, context: u64) {
+        let prospect = self.platform.prospect(Awaited::Context(context));
+        self.platform.queue.outstanding(context).iter().for_each(|marker| marker.wait());
+        prospect.reached();
     }
 
     /// What a call returns once it has waited for the device. Kernels' output appears here too, as it does with a card.

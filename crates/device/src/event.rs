@@ -56,16 +56,19 @@ impl Event {
     /// An event that was never recorded counts as reached.
     pub fn synchronize(&self) -> Result {
         if let Some(recording) = self.recording() {
-            recording.marker.wait();
+            recording.marker.synchronize();
         }
         self.context.synchronized()
     }
 
     /// [`Error::NotReady`] if [`Event::synchronize`] would wait.
     pub fn query(&self) -> Result {
-        if self.recording().is_none_or(|recording| recording.marker.is_reached()) {
+        let Some(Recording { marker, .. }) = self.recording() else { return self.context.synchronized() };
+        if marker.is_reached() {
+            marker.synchronize();
             return self.context.synchronized();
         }
+        self.context.platform.queue.want(&marker);
         // The caller is polling, and may have taken the core that the work needs.
         std::thread::yield_now();
         Err(Error::NotReady)

@@ -9,7 +9,7 @@ use softwarp_ir::Kernel;
 use crate::error::require;
 use crate::occupancy::{Demand, register_budget};
 use crate::queue::Work;
-use crate::{Attribute, DeviceDescription, Dim3, Error, KernelFailure, Module, Parameter, Result, Stream};
+use crate::{Attribute, DeviceDescription, Dim3, Error, KernelFailure, Module, Parameter, Result, Stream, Task};
 
 /// A kernel in a context. Clones share their attributes.
 #[derive(Clone)]
@@ -207,14 +207,25 @@ impl KernelWork {
         let resident = Demand { registers: 0, carveout: None, ..demand }.resident_blocks(function.device()).max(1);
         let limits = Limits { resident_blocks: resident * launch.multiprocessors, priority: stream.priority() };
         let executable = function.0.executable.clone();
+        let own = stream.clone();
         let on_done = move |result: std::result::Result<(), Box<Fault>>| {
             if let Err(fault) = result {
+                own.observe_fault(&fault);
                 let message = fault.message(self.function.kernel(), &self.launch);
                 self.function.0.module.context.kernel_failed(KernelFailure { kind: fault.kind, message });
             }
             done();
         };
         stream.context().platform.scheduler.submit(executable, launch, limits, Box::new(on_done));
+    }
+
+    pub fn task(&self) -> Task {
+        Task::Launch { kernel: self.function.0.executable.kernel().clone(), launch: self.launch.clone() }
+    }
+
+    /// Whether the kernel has a loop that may wait for somebody else.
+    pub fn polls(&self) -> bool {
+        self.function.kernel().polls
     }
 
     pub fn cancel(&self) {

@@ -11,7 +11,7 @@ use softwarp_ptx::fatbin::{FatbinError, Image};
 
 use crate::allocation::{Owner, Request};
 use crate::context::ContextState;
-use crate::{Context, Error, Function, LowerError, Platform, Result};
+use crate::{Context, Error, Function, LowerError, Platform, Purpose, Result};
 
 /// PTX that was linked together. A kernel is lowered when it is first asked for. A library serves one [`Platform`].
 pub struct Library {
@@ -71,7 +71,7 @@ impl Library {
             return Ok(executable.clone());
         }
         // Unlocked, so that threads lower different kernels side by side.
-        let kernel = self.program.lower(name).map_err(|error| match error {
+        let kernel = self.program.lower_with(name, platform.engine.layout()).map_err(|error| match error {
             LowerError::NoSuchKernel(_) => self.absence(error.into()),
             error => error.into(),
         })?;
@@ -96,7 +96,8 @@ impl Context {
             if let Some(&address) = managed.get(&id) {
                 module.addresses.push(address);
             } else {
-                module.addresses.push(platform.allocate(self.device(), request(variable), Owner::Holder)?);
+                let purpose = Purpose::Variable { name: &variable.name, constant: variable.constant };
+                module.addresses.push(platform.allocate(self.device(), request(variable), Owner::Holder, purpose)?);
                 fresh.push((id, variable));
             }
         }

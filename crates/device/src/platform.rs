@@ -8,8 +8,9 @@ use softwarp_ir::Kernel;
 use softwarp_memory::AddressSpace;
 
 use crate::allocation::Allocations;
+use crate::observation::Observation;
 use crate::queue::Queue;
-use crate::{DeviceDescription, Error, Listener, Result, RunningKernel};
+use crate::{DeviceDescription, Error, HostObserver, Listener, Result, RunningKernel};
 
 /// The devices of one process. They are alike and independent, in one address space.
 pub struct Platform {
@@ -17,6 +18,7 @@ pub struct Platform {
     pub(crate) devices: u32,
     pub(crate) engine: Arc<dyn Engine>,
     pub(crate) listener: Arc<dyn Listener>,
+    pub(crate) observation: Option<Observation>,
     pub(crate) memory: Arc<AddressSpace>,
     pub(crate) allocations: Allocations,
     pub(crate) scheduler: Scheduler,
@@ -30,6 +32,9 @@ pub struct Configuration {
     /// How many workers run kernels and large copies.
     pub threads: usize,
     pub listener: Arc<dyn Listener>,
+    pub observer: Option<Arc<dyn HostObserver>>,
+    /// Chooses the order in which streams take turns.
+    pub seed: Option<u64>,
 }
 
 /// Tells the scheduler whether the program can still release a spinning kernel.
@@ -41,13 +46,13 @@ impl Configuration {
         struct Deaf;
         impl Listener for Deaf {}
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        Configuration { description, devices: 1, threads, listener: Arc::new(Deaf) }
+        Configuration { description, devices: 1, threads, listener: Arc::new(Deaf), observer: None, seed: None }
     }
 }
 
 impl Platform {
     pub fn new(engine: Arc<dyn Engine>, configuration: Configuration) -> Result<Arc<Platform>> {
-        let Configuration { description, devices, threads, listener } = configuration;
+        let Configuration { description, devices, threads, listener, observer, seed } = configuration;
         let memory = AddressSpace::new()
             .map_err(|error| Error::System(format!("cannot reserve addresses for device memory: {error}")))?;
         let platform = Arc::new(Platform {
@@ -55,10 +60,11 @@ impl Platform {
             devices,
             engine,
             listener,
+            observation: observer.map(Observation::new),
             memory: Arc::new(memory),
             allocations: Allocations::new(devices),
             scheduler: Scheduler::new(threads),
-            queue: Queue::default(),
+            queue: Queue::new(seed),
             last_id: AtomicU64::new(0),
         });
         platform.scheduler.set_host(Arc::new(HostThreads(Arc::downgrade(&platform))));

@@ -5,6 +5,9 @@
 //! operations wait for other streams and devices; it is never held while work runs. Only streams that have work are in
 //! the table, so a thousand idle ones cost nothing.
 
+mod linger;
+mod lottery;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
@@ -12,7 +15,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use self::linger::Patience;
+use self::lottery::Lottery;
 use crate::function::KernelWork;
+use crate::observation::Awaited;
 use crate::transfer::Transfer;
 use crate::{Error, Result, Stream, StreamKind};
 
@@ -31,6 +37,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub(crate) struct Queue {
     table: Mutex<Table>,
+    is_seeded: bool,
     /// The bytes of pageable memory that queued copies have set aside.
     pub staged_bytes: Arc<AtomicU64>,
     /// To the thread that runs the program's functions: they may block, which a worker must not.
@@ -47,6 +54,8 @@ pub(crate) enum Work {
     Call(Box<dyn FnOnce(Result) + Send>),
     /// Notes the time.
     Stamp(Arc<OnceLock<Instant>>),
+    /// Marks where a stream-ordered allocation begins, for an observer.
+    Acquire(u64),
     /// Frees memory.
     Release(u64),
     Nothing,
@@ -65,6 +74,8 @@ struct Table {
     busy: BTreeMap<u64, Backlog>,
     /// How many operations have not finished.
     operations: usize,
+    lottery: Option<Lottery>,
+    patience: Patience,
 }
 
 struct Backlog {
@@ -85,15 +96,23 @@ struct Operation {
 enum Follower {
     Stream(u64),
     Thread(Arc<Condvar>),
+    /// A thread that will go on by itself.
+    Lingerer(Arc<Condvar>),
 }
 
 /// Operations that may start.
 type Ready = Vec<(Stream, Work)>;
 
 impl Queue {
+    pub fn new(seed: Option<u64>) -> Queue {
+        let table = Table { lottery: seed.map(Lottery::new), ..Table::default() };
+        Queue { table: Mutex::new(table), is_seeded: seed.is_some(), ..Queue::default() }
+    }
+
     pub fn push(&self, stream: &Stream, work: Work, after: Option<Marker>) -> Marker {
         let mut ready = Ready::new();
         let mut table = self.table.lock();
+        let lingers = stream.observe_queued(stream.marker().position + 1, &work, after.as_ref());
         let mut after = Vec::from_iter(after);
         table.implicit_waits(stream, &mut after);
         let position = stream.0.submitted.fetch_add(1, Ordering::AcqRel) + 1;
@@ -103,6 +122,7 @@ impl Queue {
         table.operations += 1;
         if depth == 1 {
             table.advance(stream.id(), &mut ready);
+            table.lottery.iter_mut().for_each(|lottery| lottery.draw(&mut ready));
         }
         let limit = if table.operations > TOTAL_DEPTH { CROWDED_STREAM_DEPTH } else { STREAM_DEPTH };
         drop(table);
@@ -110,7 +130,11 @@ impl Queue {
         if depth >= limit {
             Marker { stream: stream.clone(), position: position - limit as u64 / 2 }.wait();
         }
-        Marker { stream: stream.clone(), position }
+        let marker = Marker { stream: stream.clone(), position };
+        if lingers {
+            self.linger(&marker);
+        }
+        marker
     }
 
     /// The ends of all of a context's streams that have work.
@@ -151,9 +175,15 @@ impl Queue {
         followers.filter(|(_, follower)| matches!(follower, Follower::Thread(_))).count() + usize::from(idle)
     }
 
+    fn is_calling(&self) -> bool {
+        self.calls.load(Ordering::Acquire) > 0
+    }
+
     fn start_all(&self, mut ready: Ready) {
         while let Some((stream, work)) = ready.pop() {
+            stream.observe_start();
             if self.start(&stream, work) {
+                stream.observe_finish();
                 self.table.lock().finish(&stream, &mut ready);
             }
         }
@@ -177,7 +207,7 @@ impl Queue {
             Work::Call(function) => return !self.call(stream, function),
             Work::Stamp(time) => _ = time.set(Instant::now()),
             Work::Release(address) => context.platform.release(address),
-            Work::Nothing => {}
+            Work::Acquire(_) | Work::Nothing => {}
         }
         true
     }
@@ -215,10 +245,18 @@ impl Marker {
         self.stream.0.completed.load(Ordering::Acquire) >= self.position
     }
 
+    /// Waits because the program has asked to, which orders the host after the work.
+    pub fn synchronize(&self) {
+        let prospect = self.stream.context().platform.prospect(Awaited::Marker(self));
+        self.wait();
+        prospect.reached();
+    }
+
     pub fn wait(&self) {
         if self.is_reached() {
             return;
         }
+        self.stream.context().platform.queue.want(self);
         let start = Instant::now();
         while start.elapsed() < SPIN {
             // Yielding, not spinning: the worker that is needed may be waiting for this core.
@@ -285,7 +323,10 @@ impl Table {
             if let Work::Kernel(kernel) = &work {
                 backlog.kernel = Some(kernel.clone());
             }
-            ready.push((backlog.stream.clone(), work));
+            match &mut self.lottery {
+                Some(lottery) => lottery.hold(backlog.stream.clone(), work),
+                None => ready.push((backlog.stream.clone(), work)),
+            }
         }
     }
 
@@ -298,10 +339,14 @@ impl Table {
         for (_, follower) in freed {
             match follower {
                 Follower::Stream(id) => self.advance(id, ready),
-                Follower::Thread(signal) => _ = signal.notify_one(),
+                Follower::Thread(signal) | Follower::Lingerer(signal) => _ = signal.notify_one(),
             }
         }
         self.advance(stream.id(), ready);
+        if let Some(lottery) = &mut self.lottery {
+            lottery.finish(stream);
+            lottery.draw(ready);
+        }
     }
 }
 
@@ -313,6 +358,7 @@ impl Backlog {
 
 fn finished(stream: &Stream) {
     let (queue, mut ready) = (&stream.context().platform.queue, Ready::new());
+    stream.observe_finish();
     queue.table.lock().finish(stream, &mut ready);
     queue.start_all(ready);
 }

@@ -1,11 +1,15 @@
 //! Streams: work that runs in the order in which it was queued.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::Mutex;
+
 use crate::context::ContextState;
+use crate::observation::Awaited;
 use crate::queue::{Marker, Work};
-use crate::{Error, Result};
+use crate::{Error, Operation, Result};
 
 /// Clones are the same stream. Work that is queued survives the last of them.
 #[derive(Clone)]
@@ -28,14 +32,16 @@ pub(crate) struct StreamState {
     /// How many operations were ever queued, and how many are done. Both change only under the queue's lock.
     pub submitted: AtomicU64,
     pub completed: AtomicU64,
+    /// The operations that have not finished, if there is an observer.
+    pub observed: Mutex<VecDeque<Arc<Operation>>>,
 }
 
 impl Stream {
     pub(crate) fn new(context: &Arc<ContextState>, kind: StreamKind, priority: i32) -> Stream {
         // The default stream shares its context's number, so that the queue can find it.
         let id = if kind == StreamKind::Default { context.id } else { context.platform.next_id() };
-        let (submitted, completed) = Default::default();
-        Stream(Arc::new(StreamState { context: context.clone(), id, kind, priority, submitted, completed }))
+        let (submitted, completed, observed) = Default::default();
+        Stream(Arc::new(StreamState { context: context.clone(), id, kind, priority, submitted, completed, observed }))
     }
 
     /// A number that no other stream has.
@@ -61,15 +67,23 @@ impl Stream {
 
     /// Waits for the work queued so far; on the default stream, for that of the blocking streams too.
     pub fn synchronize(&self) -> Result {
-        self.context().platform.queue.awaited_by(self).iter().for_each(Marker::wait);
+        let platform = &self.context().platform;
+        let prospect = platform.prospect(Awaited::Stream(self));
+        platform.queue.awaited_by(self).iter().for_each(Marker::wait);
+        prospect.reached();
         self.context().synchronized()
     }
 
     /// [`Error::NotReady`] if [`Stream::synchronize`] would wait.
     pub fn query(&self) -> Result {
-        if self.context().platform.queue.awaited_by(self).is_empty() {
+        let platform = &self.context().platform;
+        let prospect = platform.prospect(Awaited::Stream(self));
+        let awaited = platform.queue.awaited_by(self);
+        if awaited.is_empty() {
+            prospect.reached();
             return self.context().synchronized();
         }
+        awaited.iter().for_each(|marker| platform.queue.want(marker));
         // The caller is polling, and may have taken the core that the work needs.
         std::thread::yield_now();
         Err(Error::NotReady)

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::require;
 use crate::queue::Work;
-use crate::{Context, Error, MemoryKind, Platform, Result, Span, Stream};
+use crate::{Context, Error, MemoryKind, Platform, Refusal, Result, Rows, Span, Stream, Task};
 
 /// The most that one thread moves at a time. A smaller transfer is done on the spot: waking a worker costs more.
 const PIECE_BYTES: u64 = 2 << 20;
@@ -61,6 +61,8 @@ enum Source {
 
 struct Side {
     span: Span,
+    /// As the program knows it.
+    address: u64,
     /// `None` for pageable memory.
     kind: Option<MemoryKind>,
     row_pitch: u64,
@@ -83,7 +85,8 @@ impl Stream {
             return Ok(());
         }
         let platform = &self.context().platform;
-        let (destination, source) = (Side::new(platform, destination, extent)?, Side::new(platform, source, extent)?);
+        let destination = Side::new(platform, destination, extent, true)?;
+        let source = Side::new(platform, source, extent, false)?;
         let (to, from) = (destination.kind, source.kind);
         let on_host = |kind| !matches!(kind, Some(Device | Managed));
         let mut waits = match mode {
@@ -103,7 +106,7 @@ impl Stream {
         if extent.is_empty() {
             return Ok(());
         }
-        let destination = Side::new(&self.context().platform, destination, extent)?;
+        let destination = Side::new(&self.context().platform, destination, extent, true)?;
         require(destination.kind.is_some(), "the device cannot reach pageable memory")?;
         let waits = mode == Mode::Synchronous && destination.kind != Some(MemoryKind::Device);
         let mut transfer = Transfer { destination, source: Source::Byte(byte), extent };
@@ -116,7 +119,7 @@ impl Stream {
         if !waits {
             return Ok(());
         }
-        marker.wait();
+        marker.synchronize();
         self.context().synchronized()
     }
 }
@@ -197,6 +200,15 @@ impl Transfer {
         }
     }
 
+    pub fn task(&self) -> Task {
+        let rows = |side: &Side| side.kind.map(|_| side.rows(self.extent));
+        match &self.source {
+            Source::Memory(source) => Task::Copy { destination: rows(&self.destination), source: rows(source) },
+            Source::Staged(_) => Task::Copy { destination: rows(&self.destination), source: None },
+            Source::Byte(_) => Task::Fill { destination: self.destination.rows(self.extent) },
+        }
+    }
+
     /// Makes one row of a box without gaps.
     fn simplify(&mut self) {
         let packed = |side: &Side| side.span.bytes() == self.extent.bytes();
@@ -222,14 +234,24 @@ impl Transfer {
 }
 
 impl Side {
-    fn new(platform: &Platform, region: Region, extent: Extent) -> Result<Side> {
+    fn new(platform: &Platform, region: Region, extent: Extent, write: bool) -> Result<Side> {
         let Region { memory, row_pitch, slice_pitch } = region;
         let reach = extent.reach(row_pitch, slice_pitch)?;
-        let (span, kind) = match memory {
-            Memory::Address(address) => platform.exact_span(address, reach).map(|(span, kind)| (span, Some(kind)))?,
-            Memory::Pageable(span) => (span.part(0, reach).ok_or(Error::InvalidValue("the span is too short"))?, None),
+        let (span, address, kind) = match memory {
+            Memory::Address(address) => {
+                let refuse = |_: &Error| platform.refuse(Refusal::Range { address, bytes: reach, write });
+                let (span, kind) = platform.exact_span(address, reach).inspect_err(refuse)?;
+                (span, address, Some(kind))
+            }
+            Memory::Pageable(span) => {
+                (span.part(0, reach).ok_or(Error::InvalidValue("the span is too short"))?, span.host_address(), None)
+            }
         };
-        Ok(Side { span, kind, row_pitch, slice_pitch })
+        Ok(Side { span, address, kind, row_pitch, slice_pitch })
+    }
+
+    fn rows(&self, extent: Extent) -> Rows {
+        Rows { address: self.address, extent, row_pitch: self.row_pitch, slice_pitch: self.slice_pitch }
     }
 
     /// Where the box's byte number `at` lies.

@@ -24,4 +24,7 @@
 #ifdef __cplusplus
 #include "softwarp/api/occupancy.h"
 #include "softwarp/api/overloads.h"
+#if __cplusplus >= 201103L
+#include "softwarp/api/removed.h"
+#endif
 #endif

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+#include "../../host_defines.h"
+#include "device_attributes.h"
+
 #define cudaDeviceScheduleAuto 0
 #define cudaDeviceScheduleSpin 1
 #define cudaDeviceScheduleYield 2
@@ -95,4 +98,20 @@ struct cudaDeviceProp {
   unsigned int gpuPciDeviceID, gpuPciSubsystemID;
   int hostNumaMultinodeIpcSupported;
   int reserved[56];
+
+#ifdef __SOFTWARP_CUDA
+/* Fields that CUDA 13 removed. As properties they take no room, and ask the runtime when they are read. */
+#define __SOFTWARP_REMOVED_FIELD(name, attribute)                                                \
+  __attribute__((deprecated("removed in CUDA 13; use cudaDeviceGetAttribute with " #attribute))) \
+  int __get_##name() const { return __attribute_of_device(attribute); }                          \
+  __declspec(property(get = __get_##name)) int name;
+  inline int __attribute_of_device(cudaDeviceAttr attribute) const;
+  __SOFTWARP_REMOVED_FIELD(clockRate, cudaDevAttrClockRate)
+  __SOFTWARP_REMOVED_FIELD(memoryClockRate, cudaDevAttrMemoryClockRate)
+  __SOFTWARP_REMOVED_FIELD(computeMode, cudaDevAttrComputeMode)
+  __SOFTWARP_REMOVED_FIELD(deviceOverlap, cudaDevAttrGpuOverlap)
+  __SOFTWARP_REMOVED_FIELD(kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout)
+  __SOFTWARP_REMOVED_FIELD(maxTexture1DLinear, cudaDevAttrMaxTexture1DLinearWidth)
+  __SOFTWARP_REMOVED_FIELD(singleToDoublePrecisionPerfRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio)
+#endif
 };

@@ -7,7 +7,7 @@
 //! ```no_run
 //! # use std::sync::Arc;
 //! # use softwarp_device::*;
-//! # fn example(engine: Arc<dyn Engine>, ptx: String) -> Result<(), Box<dyn std::error::Error>> {
+//! # fn example(engine: Arc<dyn Engine>, ptx: String) -> std::result::Result<(), Box<dyn std::error::Error>> {
 //! let platform = Platform::new(engine, Configuration::new(DeviceDescription::named("h100")?))?;
 //! let context = Context::new(&platform, 0)?;
 //! let function = context.load(&Library::from_ptx(ptx)?)?.function("fill")?;

@@ -11,7 +11,7 @@ use crate::bundle::Bundle;
 use crate::exports::{FACES, Face, LACKING_SYMBOL};
 use crate::{CORE, run, variable};
 
-const EMPTY_ARCHIVE: &str = "!<arch>\n";
+const NO_EXECUTABLE_STACK: &str = ".section .note.GNU-stack,\"\",%progbits\n";
 
 pub fn build(native: &Path, core_folder: &Path, out: &Path, bundle: &mut Bundle) {
     for face in FACES {
@@ -21,7 +21,10 @@ pub fn build(native: &Path, core_folder: &Path, out: &Path, bundle: &mut Bundle)
     bundle.add_link("lib/libcuda.so", "libcuda.so.1");
     let shared = bundle.paths();
 
-    write(&out.join("empty.a"), EMPTY_ARCHIVE);
+    // nvlink passes over an archive with no member, and goes on to NVIDIA's.
+    write(&out.join("empty.s"), NO_EXECUTABLE_STACK);
+    run(compiler(out).args(["-c", "empty.s"]));
+    make_archive(out, &out.join("empty.a"), &["empty.o"]);
     for face in FACES {
         let Some(major) = face.soname.strip_prefix("libcudart.so.") else { continue };
         let folder = format!("cuda-{major}");
@@ -73,13 +76,18 @@ fn static_library(face: &Face, native: &Path, out: &Path, archive: &Path) {
     run(compiler(out)
         .args(["-O1", "-I.", "-c", &format!("-DCORE={CORE:?}"), "jumps.s"])
         .arg(native.join("static_runtime.c")));
-    write(archive, EMPTY_ARCHIVE);
+    make_archive(out, archive, &["jumps.o", "static_runtime.o"]);
+}
+
+fn make_archive(out: &Path, archive: &Path, objects: &[&str]) {
+    // `ar` would keep the members of an earlier build.
+    write(archive, "!<arch>\n");
     let archiver = env::var_os("AR").unwrap_or_else(|| "ar".into());
-    run(Command::new(archiver).current_dir(out).arg("rcsD").arg(archive).args(["jumps.o", "static_runtime.o"]));
+    run(Command::new(archiver).current_dir(out).arg("rcsD").arg(archive).args(objects));
 }
 
 fn assembly(face: &Face, visibility: &str, jump: &dyn Fn(&str) -> String) -> String {
-    let mut text = String::from(".section .note.GNU-stack,\"\",%progbits\n");
+    let mut text = String::from(NO_EXECUTABLE_STACK);
     for export in face.exports() {
         let name = &export.name;
         text += &format!(".text\n.p2align 2\n.globl {name}\n.type {name},%function\n");

@@ -15,9 +15,9 @@ use std::{env, fs};
 use bundle::Bundle;
 
 const CORE: &str = "libsoftwarp_cuda.so";
-
-/// The packages that the second cargo builds, and the file that each one leaves.
-const PRODUCTS: &[(&str, &str)] = &[("softwarp-cuda", CORE)];
+/// The program in which LLVM runs. It is built as an example because `cargo install --git` wants just one package to
+/// have a binary.
+const LLVM_HELPER: &str = "softwarp-llvm";
 
 fn main() {
     for path in ["build", "crates", "include", "native", "src/cc", "Cargo.toml", "Cargo.lock"] {
@@ -34,9 +34,8 @@ fn main() {
     // Clippy never runs what it checks.
     if env::var_os("CLIPPY_ARGS").is_none() {
         let built = build_core(&root, &out);
-        for (_, file) in PRODUCTS {
-            runtime.add_file(&format!("lib/{file}"), &built.join(file));
-        }
+        runtime.add_file(&format!("lib/{CORE}"), &built.join(CORE));
+        runtime.add_file(&format!("lib/{LLVM_HELPER}"), &built.join("examples").join(LLVM_HELPER));
         faces::build(&root.join("native"), &built, &out, &mut runtime);
     }
     let code = format!(
@@ -49,7 +48,7 @@ fn main() {
     fs::write(out.join("bundles.rs"), code).expect("OUT_DIR is writable");
 }
 
-/// Returns the folder that holds the products.
+/// Returns the folder that holds the core library.
 fn build_core(root: &Path, out: &Path) -> PathBuf {
     // OUT_DIR moves whenever the command's dependencies change; a folder of the developer's choice stays warm.
     let folder = env::var_os("SOFTWARP_BUILD_DIR").map_or_else(|| out.join("core"), PathBuf::from);
@@ -58,7 +57,7 @@ fn build_core(root: &Path, out: &Path) -> PathBuf {
         .current_dir(root)
         .args(["build", "--locked", "--profile", "core", "--target", &target, "--target-dir"])
         .arg(&folder)
-        .args(PRODUCTS.iter().flat_map(|(package, _)| ["-p", package]))
+        .args(["-p", "softwarp-cuda", "--lib", "-p", "softwarp-llvm", "--example", LLVM_HELPER])
         .env("CARGO_BUILD_BUILD_DIR", &folder)
         .env_remove("RUSTC_WORKSPACE_WRAPPER"));
     folder.join(target).join("core")

@@ -17,7 +17,7 @@ use crate::failure::{Context, Failure, Result, tell};
 pub const KINDS: &[&str] = &["programs", "runtime", "headers", "toolkits"];
 
 /// The loader's search path cannot hold the first three; nvcc hands the others to a shell.
-const UNUSABLE_CHARACTERS: &[char] = &[':', ';', '$', ',', '"', '`', '\\', '\n'];
+const UNUSABLE_CHARACTERS: &[char] = &[':', ';', '$', ',', '"', '\'', '`', '\\', '\n'];
 
 pub struct Cache {
     root: PathBuf,

@@ -89,6 +89,8 @@ pub fn compiler_behind(nvcc: &Path) -> Option<PathBuf> {
 
 fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Result<PathBuf> {
     let softwarp = env::current_exe().cannot("find softwarp's own file")?;
+    // Linux adds this to the name of a file that was replaced while it ran.
+    let softwarp = softwarp.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(&*softwarp, Path::new);
     let real = compiler.map_or(Path::new(""), |compiler| &compiler.path);
     let headers = match compiler.and_then(Compiler::nvidia_folder) {
         Some(folder) => folder.join("include"),
@@ -105,7 +107,7 @@ fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Result
         fs::write(draft.join(COMPILER_FILE), real.as_os_str().as_bytes())?;
         fs::create_dir(draft.join("bin"))?;
         let script =
-            ["#!/bin/sh\nCUDACXX=".as_bytes(), &quote(real)?, b" exec ", &quote(&softwarp)?, b" cc \"$@\"\n"].concat();
+            ["#!/bin/sh\nCUDACXX=".as_bytes(), &quote(real)?, b" exec ", &quote(softwarp)?, b" cc \"$@\"\n"].concat();
         OpenOptions::new().write(true).create_new(true).mode(0o755).open(draft.join("bin/nvcc"))?.write_all(&script)
     })
 }

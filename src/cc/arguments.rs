@@ -138,6 +138,12 @@ impl Arguments {
         self.list("library").into_iter().filter_map(find).collect()
     }
 
+    /// The file to make. `default` is its name if there is no `-o`.
+    pub fn output(&self, default: &str) -> PathBuf {
+        let folder = Path::new(self.last("output-directory").unwrap_or_default());
+        self.last("output-file").map_or_else(|| folder.join(default), PathBuf::from)
+    }
+
     pub fn phase(&self) -> Phase {
         const PHASES: &[(Phase, &[&str])] = &[
             (Phase::Dependencies, &["generate-dependencies", "generate-nonsystem-dependencies"]),

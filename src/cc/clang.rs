@@ -89,7 +89,9 @@ impl Build<'_> {
             let objects = inputs.iter().enumerate().map(|(index, input)| self.object(index, input));
             let objects = objects.collect::<Result<Vec<_>>>()?;
             return match phase {
-                Phase::DeviceLink => self.device_link(&self.unlinked_units(&objects)?, &self.output("a_dlink.o")),
+                Phase::DeviceLink => {
+                    self.device_link(&self.unlinked_units(&objects)?, &self.arguments.output("a_dlink.o"))
+                }
                 Phase::Archive => self.archive(&objects),
                 _ => self.link(objects),
             };
@@ -104,18 +106,13 @@ impl Build<'_> {
         sources.into_iter().try_for_each(|source| match phase {
             Phase::Dependencies => self.list_dependencies(source),
             Phase::Preprocess => self.preprocess(source),
-            Phase::Ptx => self.translate(source, &self.output(&source.named("ptx"))),
-            _ => self.compile(source, &self.output(&source.named("o")), true),
+            Phase::Ptx => self.translate(source, &self.arguments.output(&source.named("ptx"))),
+            _ => self.compile(source, &self.arguments.output(&source.named("o")), true),
         })
     }
 
     fn source<'a>(&self, path: &'a str) -> Option<Source<'a>> {
         Some(Source { path, language: self.arguments.language(path)? })
-    }
-
-    fn output(&self, default: &str) -> PathBuf {
-        let folder = Path::new(self.arguments.last("output-directory").unwrap_or_default());
-        self.arguments.last("output-file").map_or_else(|| folder.join(default), PathBuf::from)
     }
 
     /// The input as the linker takes it.
@@ -155,7 +152,7 @@ impl Build<'_> {
     /// `is_final` says that the user asked for this object, and not only for what is linked from it.
     fn compile(&self, source: Source, object: &Path, is_final: bool) -> Result<()> {
         self.run_passes(source, object).inspect_err(|_| self.explain_absent_header(source))?;
-        let target = if is_final { object.to_owned() } else { self.output(&source.named("o")) };
+        let target = if is_final { object.to_owned() } else { self.arguments.output(&source.named("o")) };
         self.write_side_rule(source, source.passes(), &target)
     }
 
@@ -190,7 +187,7 @@ impl Build<'_> {
         if source.language == Language::Cuda {
             // Both passes must give one name to each static kernel and variable, and no other unit may give it.
             let unit = hash((std::path::absolute(source.path).ok(), &self.arguments));
-            command.args(&self.flags.cuda).arg(format!("-cuid={unit:x}"));
+            command.args(&self.flags.cuda).args(["-Xclang", &format!("-cuid={unit:x}")]);
             command.arg(if pass == Pass::Device { "--cuda-device-only" } else { "--cuda-host-only" });
         }
         if source.language != Language::C {
@@ -270,7 +267,7 @@ impl Build<'_> {
     }
 
     fn archive(&self, objects: &[PathBuf]) -> Result<()> {
-        let archive = self.output("a.a");
+        let archive = self.arguments.output("a.a");
         if archive.is_file() && !self.arguments.has("dryrun") {
             fs::remove_file(&archive).cannot(format!("replace {}", archive.display()))?;
         }
@@ -285,18 +282,14 @@ impl Build<'_> {
             self.device_link(&units, &linked)?;
             objects.insert(0, linked);
         }
-        let (folder, program) = (self.driver.link_folder()?, self.output("a.out"));
+        let (folder, program) = (self.driver.link_folder()?, self.arguments.output("a.out"));
         let mut command = self.driver.compiler.command();
         command.args(["--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option", "-L", &folder]);
         // As with nvcc, the order of objects and libraries does not matter.
         command.arg(format!("-Wl,--enable-new-dtags,-rpath,{folder},--start-group"));
         command.args(objects).args(&self.flags.link);
         command.args(runtime_libraries(&self.arguments).iter().map(|library| format!("-l{library}")));
-        self.execute(command.args(["-Wl,--end-group", "-o"]).arg(&program))?;
-        if self.arguments.has("run") {
-            self.execute(Command::new(Path::new(".").join(program)).args(self.arguments.list("run-args")))?;
-        }
-        Ok(())
+        self.execute(command.args(["-Wl,--end-group", "-o"]).arg(&program))
     }
 
     fn execute(&self, command: &mut Command) -> Result<()> {

@@ -11,11 +11,14 @@ mod device_link;
 mod nvcc;
 mod options;
 
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Command;
 use std::{env, io};
 
 pub use arguments::{Argument, Arguments, Language, Phase, split_words};
 use clap::ValueEnum;
+use signal_hook::consts::SIGPIPE;
 
 use crate::cache::Cache;
 use crate::compiler::{Compiler, INSIDE_COMPILER, Kind, Version};
@@ -60,10 +63,16 @@ impl<'a> Driver<'a> {
         if is_embedded && !arguments.has("device-debug") && !arguments.has("generate-line-info") {
             arguments.push("generate-line-info", "");
         }
+        // nvcc would start the program with NVIDIA's runtime first on its search path.
+        let mut program = Command::new(Path::new(".").join(arguments.output("a.out")));
+        program.args(arguments.list("run-args"));
+        let is_started = arguments.has("run") && arguments.phase() == Phase::Link && !arguments.has("dryrun");
+        arguments.remove(&["run", "run-args"]);
         match self.compiler.kind {
-            Kind::Nvcc => nvcc::run(self, arguments),
-            Kind::Clang => clang::run(self, arguments),
+            Kind::Nvcc => nvcc::run(self, arguments)?,
+            Kind::Clang => clang::run(self, arguments)?,
         }
+        if is_started { self.execute(&mut program) } else { Ok(()) }
     }
 
     /// The folder of our libraries for this compiler. The cache's path is always Unicode.
@@ -80,6 +89,7 @@ impl<'a> Driver<'a> {
         match status.code() {
             Some(0) => Ok(()),
             Some(code) => Err(Failure::Compiler(code as u8)),
+            None if status.signal() == Some(SIGPIPE) => Err(Failure::Compiler(128 + SIGPIPE as u8)),
             None => Err(Failure::Stopped(format!("{program} ended with {status}"))),
         }
     }

@@ -6,7 +6,6 @@ use softwarp_interp::Interpreter;
 
 use crate::cache::Cache;
 use crate::compiler::{Compiler, Kind};
-use crate::failure::Failure;
 use crate::toolkit::Runtime;
 
 /// The report, and whether a source file could be run here.
@@ -24,11 +23,20 @@ pub fn report(cache: &Cache) -> (String, bool) {
     rows.push(("compiler", default.map_or_else(|_| "none".to_owned(), |(_, compiler)| compiler.kind.to_string())));
     rows.push(("cores", thread::available_parallelism().map_or(1, usize::from).to_string()));
     rows.push(("vectors", Interpreter::available_vectors().join(" ")));
+    rows.push(("LLVM", or_reason(runtime.as_ref().map_err(ToString::to_string).and_then(llvm))));
     rows.push(("runtime", or_reason(runtime.map(|runtime| runtime.libraries().display().to_string()))));
     rows.push(("cache", cache.root().display().to_string()));
     (rows.iter().map(|(label, text)| format!("{label:<10}{text}\n")).collect(), is_ready)
 }
 
-fn or_reason(result: Result<String, Failure>) -> String {
+/// Starts the helper, since a library that is there may still not load.
+fn llvm(runtime: &Runtime) -> Result<String, String> {
+    let helper = runtime.libraries().join(softwarp_llvm::HELPER);
+    let compiler = softwarp_llvm::Compiler::find(&helper, None).map_err(|error| error.to_string())?;
+    let processor = compiler.start().map_err(|error| error.to_string())?;
+    Ok(format!("{}, for {processor}", compiler.library()))
+}
+
+fn or_reason(result: Result<String, impl ToString>) -> String {
     result.unwrap_or_else(|failure| failure.to_string())
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -40,7 +40,8 @@ pub fn supervise(program: &Path, words: &[OsString], variables: Variables, limit
     // Orphans then become our children, where the time limit can find them. Without it they only escape the limit.
     let _ = process::set_child_subreaper(Some(process::getpid()));
 
-    let mut command = Command::new(env::current_exe().cannot("find softwarp's own file")?);
+    // This name holds even if softwarp was upgraded while it compiled.
+    let mut command = Command::new("/proc/self/exe");
     command.args([BECOME, &std::process::id().to_string()]).arg(program).args(words).envs(variables);
     let child = Pid::from_child(&command.spawn().cannot(format!("start {}", program.display()))?);
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));

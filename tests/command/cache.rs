@@ -12,7 +12,7 @@ fn count_builds(folder: &Folder) -> String {
     folder.write("builds", "");
     folder.write_script(
         &wrapper,
-        &format!("case \"$*\" in */program*/program*) echo >> builds;; esac; exec '{real}' \"$@\""),
+        &format!("case \"$*\" in */program | */program' '*) echo >> builds;; esac; exec '{real}' \"$@\""),
     );
     format!("export CUDACXX={wrapper};")
 }

@@ -7,7 +7,7 @@ with_both_compilers!(files_as_users_save_them, more_files_come_with_the_flags, a
 
 fn files_as_users_save_them(folder: Folder) {
     folder.write("mes données/carrés 1.cu", format!("\u{feff}{}", folder.read("squares.cu").replace('\n', "\r\n")));
-    folder.sh("SOFTWARP_CACHE=\"$PWD/l'été 2\" softwarp run 'mes données/carrés 1.cu'").prints(SQUARES).is_quiet();
+    folder.sh("SOFTWARP_CACHE=\"$PWD/été 2\" softwarp run 'mes données/carrés 1.cu'").prints(SQUARES).is_quiet();
 }
 
 fn more_files_come_with_the_flags(folder: Folder) {
@@ -64,7 +64,7 @@ fn wrong_usage_is_status_2() {
     folder.write("notes.txt", "");
     for (line, message) in [
         ("softwarp", "Usage"),
-        ("softwarp rnu", "run"),
+        ("softwarp start", "start"),
         ("softwarp run", "TARGET"),
         ("softwarp run --fast true", "--fast"),
         ("softwarp run --threads 0 true", "--threads"),

@@ -55,7 +55,10 @@ __SOFTWARP_RARE double lgamma(double x) {
   if (a < 0.5) return -log(a) - log1p(x * gamma_tail(x));
   if (x < 0 && rint(x) == x) return Format<double>::infinity;
   double result = lgamma_positive(a);
-  return x < 0 ? log(Constants<double>::pi / abs(a * sincospi(a).sin)) - result : result;
+  if (!(x < 0)) return result;
+  Wide<double> pi = {Constants<double>::pi, Constants<double>::pi_low};
+  Wide<double> reflected = pi / exact_product(a, abs(sincospi(a).sin));
+  return (log_wide(reflected.high) + Wide<double>{-result, reflected.low / reflected.high}).rounded();
 }
 
 }  // namespace __softwarp::math

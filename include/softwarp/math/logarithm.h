@@ -38,7 +38,7 @@ template <class _Real> __SOFTWARP_MATH _Real log_plus(_Real x, _Real small) {
   _Real rest = log_excess(parts.f) + small;
   // As a float, ln 2 happens to be so close that its low part does not matter.
   if constexpr (sizeof x == 8) rest = fma(parts.e, _Known::ln2_low, rest);
-  return fma(parts.e, _Known::ln2, parts.f) + rest;
+  return fma(parts.e, _Known::ln2, parts.f + rest);
 }
 
 // Adding minus zero changes no number, so the compiler drops that addition.

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use softwarp_ir::Kernel;
+use softwarp_ir::{Kernel, Layout};
 
 use crate::{Fault, Launch, Wait};
 
 /// A way to execute kernels.
 pub trait Engine: Send + Sync {
+    /// How kernels must be lowered for this engine.
+    fn layout(&self) -> Layout {
+        Layout::Tight
+    }
+
     /// Prepares a kernel. Called once, before the kernel's first launch.
     fn load(&self, kernel: Arc<Kernel>) -> Arc<dyn Executable>;
 }

@@ -10,6 +10,7 @@ mod contract;
 mod fault;
 mod launch;
 mod message;
+mod observer;
 mod scheduler;
 mod services;
 
@@ -17,6 +18,7 @@ pub use contract::*;
 pub use fault::{Fault, FaultKind, Wait, WaitReason};
 pub use launch::Launch;
 pub use message::demangle;
+pub use observer::{BlockObserver, Event, Granularity, Observer, Operands, PendingAccess, Values};
 pub use scheduler::{Host, LaunchProgress, Limits, OnDone, Scheduler};
 pub use services::{DEFAULT_HEAP_BYTES, HeapInUse, Output, Reader, Services, Sink};
 

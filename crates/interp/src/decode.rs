@@ -6,8 +6,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use softwarp_engine::Observer;
 use softwarp_ir::{BlockId, Class, Code, Instruction, Kernel, Op, Operand, Operation, Reg, Terminator};
 
+use crate::observed::{BlockSteps, Observation};
 use crate::slots::{Slot, Slots};
 use crate::steps::{Detail, Handler, Handlers, Step};
 
@@ -21,13 +23,20 @@ pub struct Decoded {
     pub(crate) diverged: Vec<Entry>,
     /// By block: its collective, with the registers' own slots.
     pub(crate) collectives: FxHashMap<BlockId, Detail>,
+    pub(crate) observation: Option<Observation>,
+    pub(crate) seed: Option<u64>,
 }
 
 /// Indexes of a block's first step, and of the first after its collective.
 pub(crate) type Entry = [u32; 2];
 
 impl Decoded {
-    pub(crate) fn new(kernel: Arc<Kernel>, handlers: &Handlers) -> Self {
+    pub(crate) fn new(
+        kernel: Arc<Kernel>,
+        handlers: &Handlers,
+        observer: Option<Arc<dyn Observer>>,
+        seed: Option<u64>,
+    ) -> Self {
         let code = &kernel.code;
         let mut decoder = Decoder {
             code,
@@ -36,6 +45,7 @@ impl Decoded {
             steps: Vec::new(),
             details: Vec::new(),
             borrowed: FxHashMap::default(),
+            observed: observer.as_ref().map(|_| Vec::new()),
         };
         let converged = decoder.stream(false);
         let diverged = decoder.stream(true);
@@ -48,8 +58,10 @@ impl Decoded {
                 collectives.insert(id, decoder.detail(first, results));
             }
         }
-        let Decoder { steps, details, slots, .. } = decoder;
-        Decoded { kernel: kernel.clone(), steps, details, slots, converged, diverged, collectives }
+        let Decoder { steps, details, slots, observed, .. } = decoder;
+        let observation =
+            observer.zip(observed).map(|(observer, blocks)| Observation::new(observer, code, steps.len(), &blocks));
+        Decoded { kernel: kernel.clone(), steps, details, slots, converged, diverged, collectives, observation, seed }
     }
 }
 
@@ -61,6 +73,8 @@ struct Decoder<'a> {
     details: Vec<Detail>,
     /// The slots of the current block's short-lived registers.
     borrowed: FxHashMap<Reg, Slot>,
+    /// For an observer, every instruction and every terminator gets a step of its own, which is noted here.
+    observed: Option<Vec<BlockSteps>>,
 }
 
 impl Decoder<'_> {
@@ -87,7 +101,9 @@ impl Decoder<'_> {
         }
         last_use.extend(block.terminator.reads().map(|register| (register, usize::MAX)));
 
+        let mut steps = Vec::new();
         for (index, instruction) in block.instructions.iter().enumerate() {
+            steps.extend(self.observed.is_some().then_some(self.steps.len()));
             self.instruction(id, instruction, diverged);
             for register in instruction.reads().chain(instruction.results.iter().copied()) {
                 if last_use[&register] == index {
@@ -99,9 +115,13 @@ impl Decoder<'_> {
             }
         }
 
+        if let Some(observed) = &mut self.observed {
+            steps.push(self.steps.len());
+            observed.push(BlockSteps { block: id, steps });
+        }
         let next = BlockId(id.0 + 1);
         match &block.terminator {
-            Terminator::Jump(target) if *target == next && !diverged => {}
+            Terminator::Jump(target) if *target == next && !diverged && self.observed.is_none() => {}
             Terminator::Jump(target) => {
                 branches.push(self.steps.len());
                 self.steps.push(Step::branch(self.handlers.jump, id, 0, [*target; 2]));
@@ -129,7 +149,8 @@ impl Decoder<'_> {
     fn instruction(&mut self, block: BlockId, instruction: &Instruction, diverged: bool) {
         let mut merges = Vec::new();
         let mut results = Vec::new();
-        if let (Operation::Compute(Op::Move(class)), true) = (instruction.operation, diverged)
+        if let (Operation::Compute(Op::Move(class)), true) =
+            (instruction.operation, diverged && self.observed.is_none())
             && let Some(lasting) = self.slots.lasting[instruction.results[0].index()]
         {
             let source = self.slot(instruction.arguments[0], class);

@@ -8,6 +8,8 @@
 mod buffer;
 mod decode;
 mod machine;
+mod observed;
+mod order;
 mod outcall;
 mod runner;
 pub mod scalar;
@@ -18,8 +20,8 @@ mod warp;
 
 use std::sync::Arc;
 
-use softwarp_engine::{BlockRunner, Engine, Executable, Launch};
-use softwarp_ir::Kernel;
+use softwarp_engine::{BlockRunner, Engine, Executable, Launch, Observer};
+use softwarp_ir::{Kernel, Layout};
 
 pub use decode::Decoded;
 pub use machine::{Machine, SHARED_GUARD_BYTES};
@@ -58,7 +60,28 @@ impl Interpreter {
     }
 
     pub fn decode(&self, kernel: Arc<Kernel>) -> Decoded {
-        Decoded::new(kernel, self.handlers)
+        Decoded::new(kernel, self.handlers, None, None)
+    }
+
+    /// An engine that tells `observer` what kernels do, and lets `seed` pick the order of blocks and warps.
+    pub fn configured(self, observer: Option<Arc<dyn Observer>>, seed: Option<u64>) -> impl Engine {
+        Configured { interpreter: self, observer, seed }
+    }
+}
+
+struct Configured {
+    interpreter: Interpreter,
+    observer: Option<Arc<dyn Observer>>,
+    seed: Option<u64>,
+}
+
+impl Engine for Configured {
+    fn layout(&self) -> Layout {
+        self.observer.as_ref().map_or(Layout::Tight, |observer| observer.layout())
+    }
+
+    fn load(&self, kernel: Arc<Kernel>) -> Arc<dyn Executable> {
+        Arc::new(Decoded::new(kernel, self.interpreter.handlers, self.observer.clone(), self.seed))
     }
 }
 

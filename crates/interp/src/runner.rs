@@ -4,12 +4,15 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::FxHasher;
+use smallvec::SmallVec;
 use softwarp_engine::{BlockRunner, Fault, FaultKind, Progress, Wait, WaitReason};
 use softwarp_ir::{BlockId, LaneMask, Operand, Reg, WARP_SIZE, bank};
 
 use crate::buffer::Buffer;
 use crate::decode::Decoded;
 use crate::machine::Machine;
+use crate::observed::Watcher;
+use crate::order;
 use crate::steps::Planes;
 use crate::warp::{BARRIERS, Turn, Waiting, Warp};
 
@@ -33,6 +36,9 @@ pub struct Runner {
     live_warps: u32,
     /// Whose turn it is.
     next: usize,
+    /// Which warp has each turn, if a seed has chosen.
+    order: Vec<u8>,
+    watcher: Watcher,
     barriers: [Arrivals; BARRIERS as usize],
     /// How many time slices in a row have run out, and the fingerprint after the last.
     long_slices: (u32, u64),
@@ -72,7 +78,10 @@ impl Runner {
         }
         let warps = (0..count).map(|_| Warp::default()).collect();
         let barriers = Default::default();
+        let observer = program.observation.as_ref().map(|observation| observation.observer.clone());
         Runner {
+            watcher: observer.map(|observer| observer.block_observer(&program.kernel, &machine.launch)),
+            order: Vec::new(),
             program,
             machine,
             planes,
@@ -125,14 +134,42 @@ impl Runner {
         self.planes.at(self.program.slots.constant_bytes + room as usize * self.program.slots.file_bytes)
     }
 
+    fn take_turns(&mut self) -> Result<Progress, Box<Fault>> {
+        let machine = &mut self.machine;
+        (machine.details, machine.constants) =
+            (self.program.details.as_ptr(), self.planes.at(self.program.slots.constant_bytes));
+        (machine.fuel, machine.window) = (FUEL, machine.launch.memory.window());
+        let (mut polls, mut idle) = (0, 0);
+        while self.live_warps != 0 {
+            let index = self.order.get(self.next).map_or(self.next, |&warp| warp.into());
+            self.next = if self.next + 1 == self.warps.len() { 0 } else { self.next + 1 };
+            if !self.warps[index].is_ready() {
+                idle += 1;
+                if idle > self.warps.len() {
+                    let block = self.machine.block_index;
+                    return Err(Box::new(Fault { block, ..*Fault::of_launch(FaultKind::Deadlock(self.waits())) }));
+                }
+                continue;
+            }
+            idle = 0;
+            match self.turn(index, &mut polls) {
+                Turn::Fault => return Err(self.machine.take_fault().expect("a step that faults says why")),
+                Turn::OutOfFuel if self.live_warps != 0 => return Ok(self.judge_long_slice(index)),
+                _ if polls >= POLLS => return Ok(Progress::Polling),
+                _ => {}
+            }
+        }
+        Ok(Progress::Exited)
+    }
+
     fn turn(&mut self, index: usize, polls: &mut u32) -> Turn {
         let room = *self.warps[index].room.get_or_insert_with(|| self.free_rooms.pop().expect("a room for each warp"));
         let file = self.file(room);
         let (warp, machine) = (&mut self.warps[index], &mut self.machine);
         (machine.warp, machine.votes, machine.local) = (index as u32, warp.votes, machine.local_memory(room).0);
         let live = warp.live;
-        // SAFETY: the room is this warp's alone, and `resume` has pointed the machine at the program.
-        let turn = unsafe { warp.run(&self.program, machine, file, polls) };
+        // SAFETY: the room is this warp's alone, and `take_turns` has pointed the machine at the program.
+        let turn = unsafe { warp.run(&self.program, machine, file, polls, &mut self.watcher) };
         if warp.live != live {
             *polls = 0;
         }
@@ -155,6 +192,10 @@ impl Runner {
         let all = self.warps.len() as u32;
         let warp = &mut self.warps[index];
         let Some((id, threads, votes)) = warp.barrier().filter(|_| !warp.arrived) else { return };
+        if let Some(watcher) = &mut self.watcher {
+            let places: SmallVec<[_; 2]> = warp.groups.iter().map(|group| (group.block, group.lanes)).collect();
+            watcher.arrives(index as u32, id, &places);
+        }
         let barrier = &mut self.barriers[id as usize];
         barrier.warps += 1;
         barrier.votes += votes;
@@ -170,10 +211,15 @@ impl Runner {
             return;
         }
         self.barriers[id as usize] = Arrivals::default();
-        for warp in self.warps.iter_mut().filter(|warp| warp.arrived) {
+        let mut released = 0;
+        for (index, warp) in self.warps.iter_mut().enumerate().filter(|(_, warp)| warp.arrived) {
             if warp.release(&self.program, id) {
                 (warp.arrived, warp.votes) = (false, barrier.votes);
+                released |= 1 << index;
             }
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.barrier_opens(id, released);
         }
     }
 
@@ -195,7 +241,14 @@ impl Runner {
 }
 
 impl BlockRunner for Runner {
-    fn start(&mut self, block: u64) -> Result<Progress, Box<Fault>> {
+    fn start(&mut self, mut block: u64) -> Result<Progress, Box<Fault>> {
+        if let Some(seed) = self.program.seed {
+            block = order::block(seed, block, self.machine.launch.grid.count(), self.machine.launch.multiprocessors);
+            self.order = order::warps(seed, block, self.warps.len());
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.block_starts(block);
+        }
         self.machine.start_block(block);
         let (kernel, threads) = (&self.program.kernel, self.machine.launch.block.count() as usize);
         if kernel.code.block(kernel.entry).only_exits() {
@@ -212,31 +265,11 @@ impl BlockRunner for Runner {
     }
 
     fn resume(&mut self) -> Result<Progress, Box<Fault>> {
-        let machine = &mut self.machine;
-        (machine.details, machine.constants) =
-            (self.program.details.as_ptr(), self.planes.at(self.program.slots.constant_bytes));
-        (machine.fuel, machine.window) = (FUEL, machine.launch.memory.window());
-        let (mut polls, mut idle) = (0, 0);
-        while self.live_warps != 0 {
-            let index = self.next;
-            self.next = if index + 1 == self.warps.len() { 0 } else { index + 1 };
-            if !self.warps[index].is_ready() {
-                idle += 1;
-                if idle > self.warps.len() {
-                    let block = self.machine.block_index;
-                    return Err(Box::new(Fault { block, ..*Fault::of_launch(FaultKind::Deadlock(self.waits())) }));
-                }
-                continue;
-            }
-            idle = 0;
-            match self.turn(index, &mut polls) {
-                Turn::Fault => return Err(self.machine.take_fault().expect("a step that faults says why")),
-                Turn::OutOfFuel if self.live_warps != 0 => return Ok(self.judge_long_slice(index)),
-                _ if polls >= POLLS => return Ok(Progress::Polling),
-                _ => {}
-            }
+        let progress = self.take_turns();
+        if let Some(watcher) = &mut self.watcher {
+            watcher.block_pauses();
         }
-        Ok(Progress::Exited)
+        progress
     }
 
     fn fingerprint(&self) -> u64 {

@@ -9,6 +9,7 @@ use softwarp_ir::{Barrier, BlockId, Class, LaneMask, Operation, Terminator, Trap
 
 use crate::decode::Decoded;
 use crate::machine::{Machine, lanes};
+use crate::observed::{self, Watcher};
 use crate::slots::Slot;
 use crate::steps::{Planes, Stop, exchange};
 
@@ -65,12 +66,19 @@ impl Warp {
     ///
     /// # Safety
     /// `file` is this warp's register file for `program`, and `machine` is set up for both.
-    pub unsafe fn run(&mut self, program: &Decoded, machine: &mut Machine, file: *mut u8, polls: &mut u32) -> Turn {
+    pub unsafe fn run(
+        &mut self,
+        program: &Decoded,
+        machine: &mut Machine,
+        file: *mut u8,
+        polls: &mut u32,
+        watcher: &mut Watcher,
+    ) -> Turn {
         // SAFETY: the caller's promise, and slots come from `program`.
         let planes = unsafe { Planes::new(machine, file) };
         loop {
             let Some(group) = self.take_next(machine) else {
-                if self.complete_collectives(program, planes) {
+                if self.complete_collectives(program, planes, machine.warp, watcher) {
                     continue;
                 }
                 return if self.wake() { Turn::Polled } else { Turn::Done };
@@ -81,9 +89,16 @@ impl Warp {
             let entry = if is_whole { &program.converged } else { &program.diverged }[group.block.index()];
             let mut step =
                 program.steps.as_ptr().wrapping_add(entry[usize::from(group.waiting == Waiting::Collected)] as usize);
-            while !step.is_null() {
-                // SAFETY: the step is one of the program's, and the caller vouches for the rest.
-                step = unsafe { ((*step).run)(machine, step, file) };
+            // SAFETY: the step is one of the program's, and the caller vouches for the rest.
+            unsafe {
+                match watcher {
+                    Some(watcher) => observed::run(program, &mut **watcher, machine, step, file),
+                    None => {
+                        while !step.is_null() {
+                            step = ((*step).run)(machine, step, file);
+                        }
+                    }
+                }
             }
             *polls += patience - machine.patience;
 
@@ -103,8 +118,13 @@ impl Warp {
                 }
                 Stop::Fault => return Turn::Fault,
             }
+            if let Some(watcher) = watcher
+                && self.live != machine.live
+            {
+                watcher.exits(machine.warp, machine.live & !self.live);
+            }
             if self.groups.len() > 1 {
-                self.complete_collectives(program, planes);
+                self.complete_collectives(program, planes, machine.warp, watcher);
             }
             if machine.fuel == 0 {
                 self.wake();
@@ -249,7 +269,7 @@ impl Warp {
     }
 
     /// Does each collective for which all live members are now waiting, at whichever instructions. Says whether any was.
-    fn complete_collectives(&mut self, program: &Decoded, planes: Planes) -> bool {
+    fn complete_collectives(&mut self, program: &Decoded, planes: Planes, warp: u32, watcher: &mut Watcher) -> bool {
         let mut blocks = [BlockId(0); WARP_SIZE];
         let mut waiting = 0;
         for group in self.groups.iter().filter(|group| group.waiting == Waiting::Collective) {
@@ -265,6 +285,9 @@ impl Warp {
             let (members, operation): (_, Operation) = (members_of(lane), detail_of(lane).operation);
             let present = lanes(members & waiting & !done).filter(|&other| detail_of(other).operation == operation);
             if present.fold(0, |mask, other| mask | 1 << other) == members {
+                if let Some(watcher) = watcher {
+                    observed::meet(program, &mut **watcher, planes, (warp, self.live), members, &blocks);
+                }
                 exchange(planes, members, &detail_of);
                 done |= members;
             }

@@ -216,6 +216,11 @@ pub enum Service {
     Free,
     /// A hint that the thread is waiting for something.
     Sleep,
+    /// A local address and a size. Tells observers that those bytes are a fresh variable, or else a gap between
+    /// variables. Only in [`Layout::Guarded`](crate::Layout), and without effect on the program.
+    MarkLocal {
+        usable: bool,
+    },
 }
 
 /// Calls between routines that were not inlined. All values are 32-bit words, but for a function pointer.
@@ -256,6 +261,8 @@ pub struct Barrier {
     pub vote: Option<Operand>,
     /// False for a mere arrival.
     pub waits: bool,
+    /// The program promises that the threads of a warp come to this very instruction, as with `__syncthreads`.
+    pub aligned: bool,
     pub next: BlockId,
 }
 

@@ -1,7 +1,7 @@
 //! A kernel that is ready to run.
 
 use crate::source::SourceMap;
-use crate::{BlockId, Code, Origin, Place, Terminator, Trap, VariableId, bank, window};
+use crate::{BlockId, Code, Origin, Place, SourceFrame, Terminator, Trap, VariableId, bank, window};
 
 #[derive(Debug)]
 pub struct Kernel {
@@ -11,6 +11,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub parameter_bytes: u32,
     pub static_shared_bytes: u32,
+    /// The static ones, by rising address.
+    pub shared_variables: Vec<SharedVariable>,
     /// The shared address of dynamic shared memory.
     pub dynamic_shared_start: u32,
     /// Local memory for one thread, if no function is entered twice.
@@ -34,6 +36,24 @@ pub struct Kernel {
 pub struct Parameter {
     pub offset: u32,
     pub bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedVariable {
+    /// Mangled.
+    pub name: String,
+    pub address: u32,
+    pub bytes: u32,
+}
+
+/// How shared and local variables are placed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// Side by side, as on a card.
+    #[default]
+    Tight,
+    /// With gaps between them, of which [`Service::MarkLocal`](crate::Service) tells for local memory.
+    Guarded,
 }
 
 /// Something that a kernel contains and softwarp cannot run.
@@ -92,6 +112,11 @@ impl Kernel {
 
     pub fn place(&self, origin: Origin) -> Place {
         self.sources.place(origin)
+    }
+
+    /// The source positions of an instruction and of the inlined calls that lead to it, innermost first.
+    pub fn frames(&self, origin: Origin) -> Vec<SourceFrame> {
+        self.sources.frames(origin)
     }
 }
 

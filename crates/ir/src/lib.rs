@@ -20,10 +20,10 @@ mod source;
 pub mod window;
 
 pub use code::*;
-pub use kernel::{Dim3, Kernel, Missing, Parameter};
+pub use kernel::{Dim3, Kernel, Layout, Missing, Parameter, SharedVariable};
 pub use op::*;
 pub use program::{LowerError, Program, Variable, VariableId};
-pub use source::{Origin, Place};
+pub use source::{Origin, Place, SourceFrame};
 
 /// How many threads execute an instruction together.
 pub const WARP_SIZE: usize = LaneMask::BITS as usize;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use softwarp_ptx::ast::{self, Initializer, Linkage, Module};
 
 use crate::lower::{self, number_bits};
-use crate::{Kernel, window};
+use crate::{Kernel, Layout, window};
 
 /// One or more modules whose visible names resolve to each other. A name that none defines fails only the thread that
 /// reaches it.
@@ -148,11 +148,15 @@ impl Program {
 
     /// Lowers a kernel and every function that it can reach.
     pub fn lower(&self, name: &str) -> Result<Kernel, LowerError> {
+        self.lower_with(name, Layout::Tight)
+    }
+
+    pub fn lower_with(&self, name: &str, layout: Layout) -> Result<Kernel, LowerError> {
         let kernel = self.definitions(name).find_map(|definition| match definition {
             Definition::Function(id) if self.function(id).is_kernel => Some(id),
             _ => None,
         });
-        lower::kernel(self, kernel.ok_or_else(|| LowerError::NoSuchKernel(name.to_owned()))?)
+        lower::kernel(self, kernel.ok_or_else(|| LowerError::NoSuchKernel(name.to_owned()))?, layout)
     }
 
     pub(crate) fn resolve(&self, module: u32, name: &str) -> Option<Definition> {

@@ -21,6 +21,15 @@ pub struct Place {
     pub source: Option<(String, u32)>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFrame {
+    /// Mangled. Known only for a function that the compiler has not inlined.
+    pub function: Option<String>,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FrameId(u32);
 
@@ -34,7 +43,8 @@ pub(crate) struct SourceMap {
 /// A source position, and the one into which its function was inlined.
 #[derive(Debug)]
 struct Frame {
-    module: u32,
+    /// The PTX function that the position was found in.
+    function: FunctionId,
     position: Position,
     caller: Option<FrameId>,
 }
@@ -49,8 +59,8 @@ impl SourceMap {
         Origin(self.origins.len() as u32 - 1)
     }
 
-    pub fn add_frame(&mut self, module: u32, position: Position, caller: Option<FrameId>) -> FrameId {
-        self.frames.push(Frame { module, position, caller });
+    pub fn add_frame(&mut self, function: FunctionId, position: Position, caller: Option<FrameId>) -> FrameId {
+        self.frames.push(Frame { function, position, caller });
         FrameId(self.frames.len() as u32 - 1)
     }
 
@@ -72,8 +82,20 @@ impl SourceMap {
         }
     }
 
+    pub fn frames(&self, origin: Origin) -> Vec<SourceFrame> {
+        let ids = std::iter::successors(self.origins[origin.0 as usize].2, |id| self.frames[id.0 as usize].caller);
+        let describe = |id: FrameId| {
+            let ((file, line), frame) = (self.source_line(id)?, &self.frames[id.0 as usize]);
+            let FunctionId { module, index } = frame.function;
+            let is_outermost = frame.caller.is_none_or(|id| self.frames[id.0 as usize].function != frame.function);
+            let function = is_outermost.then(|| self.modules[module as usize].functions[index as usize].name.clone());
+            Some(SourceFrame { function, file: file.to_owned(), line, column: frame.position.column })
+        };
+        ids.filter_map(describe).collect()
+    }
+
     fn source_line(&self, id: FrameId) -> Option<(&str, u32)> {
-        let Frame { module, position, .. } = self.frames[id.0 as usize];
+        let Frame { function: FunctionId { module, .. }, position, .. } = self.frames[id.0 as usize];
         let (_, path) = self.modules[module as usize].files.iter().find(|file| file.0 == position.file)?;
         (position.line != 0).then_some((path.as_str(), position.line))
     }

@@ -17,6 +17,7 @@ mod special;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use softwarp_engine::Values;
 use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Op, Operation, Origin, Space, WARP_SIZE};
 
 pub(crate) use collective::exchange;
@@ -150,7 +151,7 @@ impl Step {
     /// # Safety
     /// The step was made by [`Step::new`], for the program that `machine` is running.
     #[inline(always)]
-    unsafe fn detail<'a>(&self, machine: &Machine) -> &'a Detail {
+    pub unsafe fn detail<'a>(&self, machine: &Machine) -> &'a Detail {
         // SAFETY: the caller's promise; a program outlives the steps that run it.
         unsafe { &*machine.details.add(self.detail as usize) }
     }
@@ -211,6 +212,18 @@ impl Planes {
     pub fn write<T: Copy>(self, slot: Slot, values: [T; WARP_SIZE]) {
         // SAFETY: the promise made to `new`.
         unsafe { *self.result(slot) = values }
+    }
+
+    /// A plane that is not written for as long as it is looked at.
+    #[inline(always)]
+    pub fn view(&self, (slot, class): (Slot, Class)) -> Values<'_> {
+        // SAFETY: the promise made to `new`.
+        unsafe {
+            match class {
+                Class::Pred | Class::B32 => Values::Narrow(&*self.argument(slot)),
+                Class::B64 => Values::Wide(&*self.argument(slot)),
+            }
+        }
     }
 
     /// One lane, zero-extended; a predicate is 0 or 1.

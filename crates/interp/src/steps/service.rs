@@ -23,7 +23,7 @@ pub(super) unsafe fn call(machine: &mut Machine, at: *const Step, file: *mut u8)
     // SAFETY: the promise of every handler.
     let (detail, planes) = unsafe { ((*at).detail(machine), Planes::new(machine, file)) };
     let Operation::Service(service) = detail.operation else { unreachable!("chosen for services") };
-    if service == Service::Sleep {
+    if matches!(service, Service::Sleep | Service::MarkLocal { .. }) {
         return at.wrapping_add(1);
     }
     let mut failure = None;
@@ -69,6 +69,6 @@ fn serve(machine: &Machine, service: Service, lane: usize, argument: impl Fn(usi
             "free({:#x}): the pointer is not from the device's malloc, or was freed before",
             argument(0)
         ))),
-        Service::Sleep => Ok(0),
+        Service::Sleep | Service::MarkLocal { .. } => Ok(0),
     }
 }

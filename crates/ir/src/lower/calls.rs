@@ -158,6 +158,7 @@ impl Builder<'_, '_> {
         let statements = self.lowering.body(id);
         let caller = self.activations.last().and_then(|activation| activation.frame);
         self.activate(id, caller);
+        let used = self.frame.used;
         let mut symbols = Vec::new();
         for variable in function.returns.iter().chain(&function.parameters) {
             let in_memory = variable.space == ast::Space::Param && is_address_taken(&statements, &variable.name);
@@ -174,7 +175,9 @@ impl Builder<'_, '_> {
         }
         self.lower_body();
         self.activations.pop();
-        returns.iter().flat_map(|(symbol, count)| self.load_words(symbol, *count)).collect()
+        let results = returns.iter().flat_map(|(symbol, count)| self.load_words(symbol, *count)).collect();
+        self.mark_local(used..self.frame.used, true);
+        results
     }
 
     fn call_routine(

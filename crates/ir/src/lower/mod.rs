@@ -5,6 +5,7 @@ mod arithmetic;
 mod body;
 mod builder;
 mod calls;
+mod guards;
 mod memory;
 mod modifiers;
 mod movement;
@@ -12,6 +13,7 @@ mod names;
 mod special;
 mod synchronization;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -26,7 +28,7 @@ use crate::link::{self, Routine};
 use crate::program::FunctionId;
 use crate::source::SourceMap;
 use crate::{BlockId, Class, Dim3, Instruction, IntOp, IntType, Kernel, Linkage, LowerError, Op, Operand, Operation};
-use crate::{Parameter, Program, Terminator, VariableId, analysis, bank, passes, window};
+use crate::{Layout, Parameter, Program, SharedVariable, Terminator, VariableId, analysis, bank, passes, window};
 
 /// The card's limits are lower; these only keep our arithmetic on sizes from overflowing.
 const MAX_SPACE_BYTES: u64 = 1 << 24;
@@ -46,7 +48,10 @@ impl Rejection {
 /// What the routines of one kernel share.
 pub(crate) struct Lowering<'p> {
     program: &'p Program,
+    layout: Layout,
     sources: SourceMap,
+    /// Where the variables lie in each function's array of local memory, if they have been moved apart.
+    depots: FxHashMap<FunctionId, Vec<Range<u64>>>,
     bodies: FxHashMap<FunctionId, Rc<[ast::Statement<'p>]>>,
     /// The functions that become routines, the kernel first.
     routines: Vec<FunctionId>,
@@ -54,17 +59,24 @@ pub(crate) struct Lowering<'p> {
     variables: Vec<VariableId>,
     /// The address of each shared variable, by module, line and name.
     shared: FxHashMap<(u32, u32, String), u32>,
+    shared_variables: Vec<SharedVariable>,
+    /// Not counting the gaps between variables.
     shared_end: u64,
+    shared_gaps: u64,
     dynamic_shared_align: u32,
     allocates_stack: bool,
 }
 
-pub(crate) fn kernel(program: &Program, id: FunctionId) -> Result<Kernel, LowerError> {
+pub(crate) fn kernel(program: &Program, id: FunctionId, layout: Layout) -> Result<Kernel, LowerError> {
     let function = program.function(id);
     let too_large = |what, limit| LowerError::TooLarge { kernel: function.name.clone(), what, limit };
     let parameters = lay_out_parameters(function).ok_or_else(|| too_large("bytes of parameters", MAX_SPACE_BYTES))?;
     let mut lowering = Lowering {
         program,
+        layout,
+        depots: FxHashMap::default(),
+        shared_variables: Vec::new(),
+        shared_gaps: 0,
         sources: SourceMap::new(program.modules.clone()),
         bodies: FxHashMap::default(),
         routines: vec![id],
@@ -83,7 +95,8 @@ pub(crate) fn kernel(program: &Program, id: FunctionId) -> Result<Kernel, LowerE
             return Err(too_large("instructions", MAX_INSTRUCTIONS as u64));
         }
     }
-    let dynamic_shared_start = lowering.shared_end.next_multiple_of(lowering.dynamic_shared_align.into());
+    let gaps = lowering.shared_gaps + lowering.shared_gap_before(0, lowering.dynamic_shared_align);
+    let dynamic_shared_start = (lowering.shared_end + gaps).next_multiple_of(lowering.dynamic_shared_align.into());
     if dynamic_shared_start > MAX_SPACE_BYTES {
         return Err(too_large("bytes of shared memory", MAX_SPACE_BYTES));
     }
@@ -119,6 +132,7 @@ pub(crate) fn kernel(program: &Program, id: FunctionId) -> Result<Kernel, LowerE
         parameters,
         parameter_bytes: lowering.parameter_bytes,
         static_shared_bytes: lowering.shared_end as u32 - window::RESERVED_SHARED_BYTES,
+        shared_variables: lowering.shared_variables,
         dynamic_shared_start: dynamic_shared_start as u32,
         local_bytes: local_bytes as u32,
         grows_stack: linked.recursive || lowering.allocates_stack,
@@ -159,8 +173,21 @@ impl<'p> Lowering<'p> {
 
     fn body(&mut self, id: FunctionId) -> Rc<[ast::Statement<'p>]> {
         let program = self.program;
-        let parse = || program.modules[id.module as usize].body(program.function(id)).into();
+        let parse = || {
+            let mut statements = program.modules[id.module as usize].body(program.function(id));
+            if self.layout == Layout::Guarded {
+                self.depots.insert(id, guards::spread_depot(&mut statements));
+            }
+            statements.into()
+        };
         self.bodies.entry(id).or_insert_with(parse).clone()
+    }
+
+    /// The gap before the next shared variable. It is sized so that all gaps together keep its alignment.
+    fn shared_gap_before(&self, bytes: u64, align: u32) -> u64 {
+        let last = self.shared_variables.last().map_or(0, |variable| variable.bytes.into());
+        (self.shared_gaps + guards::shared_gap(self.layout, last, bytes)).next_multiple_of(align.into())
+            - self.shared_gaps
     }
 }
 

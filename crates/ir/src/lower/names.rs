@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use softwarp_ptx::ast;
 
-use super::{Builder, Rejection, Type, alignment};
+use super::{Builder, Rejection, Type, alignment, guards};
 use crate::program::{Definition, FunctionId};
 use crate::source::FrameId;
-use crate::{BlockId, Class, IntOp, Operand, Reg, Space, bank};
+use crate::{BlockId, Class, IntOp, Operand, Reg, SharedVariable, Space, bank};
 
 /// One function in the course of being lowered.
 pub(super) struct Activation {
@@ -116,10 +116,14 @@ impl Builder<'_, '_> {
     pub(super) fn allocate_local(&mut self, variable: &ast::Variable) -> Symbol {
         let frame = &mut self.frame;
         let align = alignment(variable).max(4);
-        let offset = frame.used.min(u32::MAX.into()).next_multiple_of(align.into());
-        frame.used = offset.saturating_add(variable.bytes());
+        let (start, gap) =
+            (frame.used.min(u32::MAX.into()), guards::local_gap(self.lowering.layout, variable.bytes(), align));
+        let offset = start.next_multiple_of(align.into()) + gap;
+        frame.used = offset.saturating_add(variable.bytes()).saturating_add(gap);
         frame.bytes = frame.bytes.max(frame.used);
         frame.align = frame.align.max(align);
+        let room = start..frame.used;
+        self.guard_local(variable, offset, room);
         Symbol::Local { offset: offset as u32, element_bytes: variable.ty.bytes() as u8 }
     }
 
@@ -247,10 +251,14 @@ impl Builder<'_, '_> {
             lowering.dynamic_shared_align = lowering.dynamic_shared_align.max(alignment(variable));
             return self.frame.dynamic_shared.into();
         }
+        let gap = lowering.shared_gap_before(variable.bytes(), alignment(variable));
         let address = lowering.shared.entry((module, variable.line, variable.name.clone())).or_insert_with(|| {
-            let address = lowering.shared_end.next_multiple_of(alignment(variable).into());
-            lowering.shared_end = address.saturating_add(variable.bytes()).min(u32::MAX.into());
-            address as u32
+            let start = lowering.shared_end.next_multiple_of(alignment(variable).into());
+            lowering.shared_end = start.saturating_add(variable.bytes()).min(u32::MAX.into());
+            lowering.shared_gaps += gap;
+            let (address, bytes) = ((start + lowering.shared_gaps) as u32, variable.bytes() as u32);
+            lowering.shared_variables.push(SharedVariable { name: variable.name.clone(), address, bytes });
+            address
         });
         Operand::Immediate((*address).into())
     }

@@ -29,7 +29,7 @@ pub(super) fn barrier(b: &mut Builder, instruction: &ast::Instruction) -> Result
         return Ok(());
     }
     modifiers.flag("cta");
-    modifiers.flag("aligned");
+    let aligned = modifiers.flag("aligned") || instruction.opcode == "bar";
     let waits = modifiers.choice(&[("sync", true), ("red", true), ("arrive", false)]);
     let tally = modifiers.choice(&[("popc", Tally::Count), ("and", Tally::All), ("or", Tally::Any)]);
     let result_type = tally.map(|_| modifiers.ty()).transpose()?;
@@ -47,7 +47,7 @@ pub(super) fn barrier(b: &mut Builder, instruction: &ast::Instruction) -> Result
     let vote =
         vote.map(|vote| if tally == Some(Tally::All) { b.compute(Op::Logic(Logic::Not), &[vote]) } else { vote });
     let next = b.new_block();
-    b.end_block(Terminator::Barrier(Barrier { id, threads, vote, waits, next }), next);
+    b.end_block(Terminator::Barrier(Barrier { id, threads, vote, waits, aligned, next }), next);
     let (Some(result), Some(tally), Some(ty)) = (result, tally, result_type) else { return Ok(()) };
     let count = b.special(Special::BarrierVotes);
     match (tally, ty.class()) {

@@ -141,6 +141,9 @@ pub(super) fn find_set_bit(e: &Emitter, _: &str, modifiers: &mut Modifiers) -> L
 }
 
 /// `bfe` and `bfi`.
+///
+/// Given literals that reach past the top of a word, NVIDIA's assembler contradicts both the manual and what the card
+/// does with the same numbers in registers. We keep to those two.
 pub(super) fn field(e: &Emitter, opcode: &str, modifiers: &mut Modifiers) -> Lowered {
     let ty = one_of(modifiers, if opcode == "bfe" { TYPED } else { UNTYPED })?;
     let ints = e.holding(ty);

@@ -1,4 +1,7 @@
 //! The video instructions, which work on parts of words that suffixes of their operands select.
+//!
+//! An H100 has no scalar video instructions: NVIDIA's assembler builds them from others, and what it builds departs
+//! from the PTX manual when a result overflows or is merged into an upper half. We give what the card gives.
 
 use softwarp_ptx::ast;
 
@@ -22,21 +25,35 @@ pub(super) fn scalar(e: &Emitter, opcode: &str, modifiers: &mut Modifiers) -> Lo
 
     let (a, b) = (read_part(e, &operands[1], form.a)?, read_part(e, &operands[2], form.b)?);
     let a = widen(e, a, form.a.is_signed());
+    let shifts = matches!(opcode, "vshl" | "vshr");
     let mut result = match opcode {
         "vshl" => long.shl(a, Limit::take(modifiers)?.apply(e, b)),
         "vshr" => long.shr(a, Limit::take(modifiers)?.apply(e, b)),
         _ => form.primary(long, a, widen(e, b, form.b.is_signed())),
     };
     if form.saturate {
-        result = long.clamp(result, merged.bits, form.signed);
+        result = match (suffix, form.signed) {
+            // The manual's 34 bits, but never the range of a byte or a half.
+            _ if shifts => long.clamp(long.field(result, 0, 34), 32, form.signed),
+            // A negative result counts as too large.
+            (Some(_), signed) => long.signed(false).clamp(result, merged.bits, signed),
+            (None, true) => long.clamp(result, 32, true),
+            // There is no upper limit.
+            (None, false) => long.max(result, 0),
+        };
     }
     let c = operands.get(3).map(|c| e.read(c, WORD)).transpose()?;
     if let (Some(op), Some(c)) = (second, c) {
-        result = long.binary(op, result, widen(e, c, form.signed));
+        if matches!(opcode, "vadd" | "vsub") || (shifts && form.saturate) {
+            result = long.field(result, 0, 32);
+        }
+        let signed = if form.compare.is_some() { form.a.is_signed() } else { form.signed };
+        result = long.signed(signed).binary(op, result, widen(e, c, signed));
     }
     let mut result = e.compute(Op::Low, &[result]);
-    if let (Some(_), Some(c)) = (suffix, c) {
-        result = word.blend(merged.mask(), word.shl(result, merged.position), c);
+    if let (Some(suffix), Some(c)) = (suffix, c) {
+        // The upper half comes from the result's own upper half.
+        result = word.blend(merged.mask(), if suffix == "h1" { result } else { word.shl(result, merged.position) }, c);
     }
     e.write(&destination, WORD, result)
 }
@@ -51,16 +68,16 @@ pub(super) fn multiply_add(e: &Emitter, opcode: &str, modifiers: &mut Modifiers)
     });
     let negate_product = negate_a != negate_b;
     let signed = form.a.is_signed() || form.b.is_signed() || negate_product || negate_c;
-    let long = e.ints(true, signed);
-    let factor = |operand, ty: Type| read_part(e, operand, ty).map(|part| widen(e, part, ty.is_signed()));
-    let product = long.mul(factor(&a, form.a)?, factor(&b, form.b)?);
-    let c = widen(e, e.read(&c, WORD)?, signed);
+    // Whole words count as signed, whatever their types say.
+    let long = e.ints(true, true);
+    let product = e.compute(Op::MulWide { signed: true }, &[read_part(e, &a, form.a)?, read_part(e, &b, form.b)?]);
+    let c = widen(e, e.read(&c, WORD)?, true);
     let sum = match (negate_product, negate_c) {
         (true, _) => long.sub(c, product),
         (_, true) => long.sub(product, c),
         _ => long.add(long.add(product, c), u64::from(modifiers.flag("po"))),
     };
-    let scaled = long.shr(sum, modifiers.choice(&[("shr7", 7), ("shr15", 15)]).unwrap_or(0));
+    let scaled = long.signed(signed).shr(sum, modifiers.choice(&[("shr7", 7), ("shr15", 15)]).unwrap_or(0));
     let result = if form.saturate { long.clamp(scaled, 32, signed) } else { scaled };
     e.result(WORD, e.compute(Op::Low, &[result]))
 }

@@ -1,37 +1,40 @@
 //! What each pure operation means for one lane, bit for bit as an H100 has it.
 //!
-//! [`evaluate`] is inlined whole, so that a loop over lanes with a constant operation folds to that operation's
-//! branch-free formula, which the compiler then vectorises. Rare operations stay out of line.
+//! In a loop over lanes, an operation that is fixed folds to its own branch-free formula, which the compiler then
+//! vectorises. Rare operations stay out of line.
 
 #![forbid(unsafe_code)]
 
+mod choice;
 pub mod formulas;
 mod fp8;
 mod host;
 mod integer;
 mod slow;
 
+use choice::{Choice, dispatch};
+pub(crate) use choice::{Fixed, fixed};
 use host::Host;
 use softwarp_ir::{Logic, Op};
 
 /// The result of `op` in one lane. Predicates are 0 or 1, and 32-bit values are zero-extended, both in and out.
-#[inline(always)]
-pub fn evaluate(op: Op, arguments: [u64; 4]) -> u64 {
-    evaluate_on(Host::<true>, op, arguments)
+#[inline(never)]
+pub fn evaluate(op: Op, [a, b, c, _]: [u64; 4]) -> u64 {
+    evaluate_choice::<Op, true>(op, a, b, c)
 }
 
-/// As [`evaluate`], except that f64 arithmetic may give the wrong NaN.
+/// As [`evaluate`], inlined.
 ///
-/// Choosing among NaNs costs several times the arithmetic itself, so a handler runs this, and falls back on
-/// [`evaluate`] if some lane's result is NaN.
+/// Without `EXACT_NAN`, f64 arithmetic may give the wrong NaN. Choosing among NaNs costs more than the arithmetic
+/// itself, so a caller can leave it out, and start again if some lane's result is NaN.
 #[inline(always)]
-pub fn evaluate_with_any_nan(op: Op, arguments: [u64; 4]) -> u64 {
-    evaluate_on(Host::<false>, op, arguments)
+pub(crate) fn evaluate_fixed<F: Fixed, const EXACT_NAN: bool>(op: F, a: u64, b: u64, c: u64) -> u64 {
+    evaluate_choice::<F, EXACT_NAN>(op, a, b, c)
 }
 
 #[inline(always)]
-fn evaluate_on<const MEND: bool>(host: Host<MEND>, op: Op, [a, b, c, _]: [u64; 4]) -> u64 {
-    match op {
+fn evaluate_choice<C: Choice, const EXACT_NAN: bool>(choice: C, a: u64, b: u64, c: u64) -> u64 {
+    dispatch!(choice: C {
         Op::Move(_) => a,
         Op::Select(_) => std::hint::select_unpredictable(c != 0, a, b),
         Op::Logic(Logic::And) => a & b,
@@ -50,14 +53,10 @@ fn evaluate_on<const MEND: bool>(host: Host<MEND>, op: Op, [a, b, c, _]: [u64; 4
         Op::FindSetBit => u64::from(integer::find_set_bit(a as u32, b as u32, c as i32)),
         Op::ToFp8(format) => u64::from(fp8::from_single(format, a as u32)),
         Op::FromFp8(format) => u64::from(fp8::to_half(format, a as u32)),
-        Op::Float(..)
-        | Op::FloatPair(..)
-        | Op::FloatCompare { .. }
-        | Op::Approximate { .. }
-        | Op::CanonicalNan
-        | Op::Convert(_) => match formulas::apply(host, op, [a, b, c]) {
+        Op::Float(..) | Op::FloatPair(..) | Op::FloatCompare { .. } | Op::Approximate { .. } | Op::CanonicalNan
+        | Op::Convert(_) => match formulas::apply_choice(Host::<EXACT_NAN>, choice, [a, b, c]) {
             Some(result) => result,
-            None => slow::evaluate(op, a, b, c),
+            None => slow::evaluate(choice.op(), a, b, c),
         },
-    }
+    })
 }

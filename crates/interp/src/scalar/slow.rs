@@ -1,7 +1,6 @@
 //! The float operations that have no short formula: directed rounding of f64 products, quotients and roots, and of
 //! 64-bit integers.
 
-use super::evaluate_with_any_nan;
 use super::formulas::mend_double_nan;
 use super::host::Host;
 use rustc_apfloat::ieee::{Double, Quad};
@@ -53,7 +52,7 @@ fn from_integer(conversion: Conversion, value: i128) -> u64 {
         truncated.value.to_bits() as u64 | u64::from(!truncated.status.is_empty())
     };
     let rest = Conversion { from: Numeric::Float(FloatType::F64), ..conversion };
-    evaluate_with_any_nan(Op::Convert(rest), [double, 0, 0, 0])
+    super::evaluate(Op::Convert(rest), [double, 0, 0, 0])
 }
 
 fn round(rounding: Rounding) -> Round {

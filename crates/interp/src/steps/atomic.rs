@@ -13,7 +13,7 @@ use softwarp_ir::{Access, AtomicOp, Class, FloatMode, FloatOp, FloatType, Op, Op
 use super::lanewise::{Quad, locate};
 use super::{Detail, Planes, Step, Work, proceed};
 use crate::machine::{Located, Machine, lanes};
-use crate::scalar;
+use crate::scalar::{self, Fixed, fixed};
 use crate::vectors::Vectors;
 
 pub(super) struct Update;
@@ -187,18 +187,20 @@ fn combine(op: AtomicOp, bytes: u8, space: Space, old: u64, value: u64, replacem
         }
         AtomicOp::FloatAdd(FloatType::F32) => {
             // The adders beside global memory flush subnormals; shared memory is updated by ordinary instructions.
-            let arguments = [old & 0xffff_ffff, value, 0, 0];
+            const FLUSHING: FloatMode = FloatMode { ftz: true, ..FloatMode::PLAIN };
             let sum = match space {
-                Space::Shared => scalar::evaluate(Op::Float(FloatOp::Add, FloatType::F32, FloatMode::PLAIN), arguments),
-                _ => scalar::evaluate(
-                    Op::Float(FloatOp::Add, FloatType::F32, FloatMode { ftz: true, ..FloatMode::PLAIN }),
-                    arguments,
-                ),
+                Space::Shared => {
+                    evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FloatMode::PLAIN)), old, value)
+                }
+                _ => evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FLUSHING)), old, value),
             };
-            scalar::evaluate(Op::CanonicalNan, [sum, 0, 0, 0])
+            evaluate(fixed!(Op::CanonicalNan), sum, 0)
         }
+        // The adders beside global memory also hand a NaN on without making it quiet.
+        AtomicOp::FloatAdd(FloatType::F64) if space != Space::Shared && f64::from_bits(value).is_nan() => value,
+        AtomicOp::FloatAdd(FloatType::F64) if space != Space::Shared && f64::from_bits(old).is_nan() => old,
         AtomicOp::FloatAdd(FloatType::F64) => {
-            scalar::evaluate(Op::Float(FloatOp::Add, FloatType::F64, FloatMode::PLAIN), [old, value, 0, 0])
+            evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F64, FloatMode::PLAIN)), old, value)
         }
         AtomicOp::FloatAdd(ty) => combine_floats(FloatOp::Add, ty, bytes, old, value),
         AtomicOp::FloatMin(ty) => combine_floats(FloatOp::Min, ty, bytes, old, value),
@@ -206,9 +208,14 @@ fn combine(op: AtomicOp, bytes: u8, space: Space, old: u64, value: u64, replacem
     }
 }
 
+#[inline(always)]
+fn evaluate<F: Fixed>(op: F, a: u64, b: u64) -> u64 {
+    scalar::evaluate_fixed::<F, true>(op, a, b, 0)
+}
+
 #[inline(never)]
 fn combine_floats(op: FloatOp, ty: FloatType, bytes: u8, old: u64, value: u64) -> u64 {
     let is_pair = bytes == 4 && matches!(ty, FloatType::F16 | FloatType::BF16);
     let op = if is_pair { Op::FloatPair(op, ty, FloatMode::PLAIN) } else { Op::Float(op, ty, FloatMode::PLAIN) };
-    super::compute::evaluate_any(op, [old, value, 0, 0])
+    scalar::evaluate(op, [old, value, 0, 0])
 }

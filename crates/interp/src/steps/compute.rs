@@ -1,66 +1,88 @@
-//! Pure operations. Their meaning is [`scalar::evaluate`]; a common one gets a handler in which the operation is a
-//! constant, so that the loop over lanes becomes a few vector instructions.
+//! Pure operations. Their meaning is [`scalar::evaluate`]; a common one gets a handler in which the operation is
+//! fixed, so that the loop over lanes becomes a few vector instructions.
 
 use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
 use softwarp_ir::*;
 
-use super::{Handler, Planes, Step, Word, Work, each_lane};
+use super::{Handler, INLINE_SLOTS, Planes, Step, Word, Work, each_lane};
 use crate::machine::{Machine, lanes};
-use crate::scalar;
+use crate::scalar::{self, Fixed, fixed};
+use crate::slots::Slot;
 use crate::vectors::Vectors;
 
-trait Constant: 'static {
-    const OP: Op;
-}
+struct Whole<F>(PhantomData<F>);
 
-struct Whole<C>(PhantomData<C>);
-
-impl<C: Constant> Work for Whole<C> {
+impl<F: Fixed> Work for Whole<F> {
     #[inline(always)]
     unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
-        // SAFETY: the promise of every handler.
-        let (slots, planes) = unsafe { ((*at).slots, Planes::new(machine, file)) };
-        let Signature { result, arguments } = const { C::OP.signature() };
-        // SAFETY: as above. A lane's result depends on that lane alone, so it may overwrite an argument.
-        unsafe {
-            let mut inputs = [std::ptr::null(); 3];
-            for index in 0..arguments.len() {
-                inputs[index] = planes.argument::<u8>(slots[index]).cast();
-            }
-            let output = planes.result::<u8>(slots[arguments.len()]).cast::<u8>();
-            let mut narrow = [0u32; WARP_SIZE];
-            let mut wide = [0u64; WARP_SIZE];
-            for lane in 0..WARP_SIZE {
-                let values =
-                    [argument::<C>(inputs, 0, lane), argument::<C>(inputs, 1, lane), argument::<C>(inputs, 2, lane), 0];
-                let value = scalar::evaluate(C::OP, values);
-                match result {
-                    Class::Pred => narrow[lane] = if value != 0 { u32::MAX } else { 0 },
-                    Class::B32 => narrow[lane] = value as u32,
-                    Class::B64 => wide[lane] = value,
-                }
-            }
-            match result {
-                Class::B64 => *output.cast() = wide,
-                _ => *output.cast() = narrow,
-            }
-        }
+        // SAFETY: the promise of every handler. A lane's result depends on that lane alone, and all are computed before
+        // any is written, so they may overwrite an argument.
+        unsafe { whole::<F>(Planes::new(machine, file), &(*at).slots) };
         at.wrapping_add(1)
     }
 }
 
 /// # Safety
-/// `inputs` are the planes of the operation's arguments.
+/// `slots` are the planes of the operation's arguments and of its result.
 #[inline(always)]
-unsafe fn argument<C: Constant>(inputs: [*const u8; 3], index: usize, lane: usize) -> u64 {
+unsafe fn whole<F: Fixed>(planes: Planes, slots: &[Slot; INLINE_SLOTS]) {
+    let input = |index: usize| planes.argument::<u8>(slots[index]).cast::<u8>();
+    let (inputs, output) = ([input(0), input(1), input(2)], slots[const { F::OP.signature().arguments.len() }]);
     // SAFETY: the caller's promise.
     unsafe {
-        match const { C::OP.signature().arguments }.get(index) {
-            Some(Class::Pred) => u64::from(*inputs[index].cast::<i32>().add(lane) < 0),
-            Some(Class::B32) => u64::from(*inputs[index].cast::<u32>().add(lane)),
-            Some(Class::B64) => *inputs[index].cast::<u64>().add(lane),
+        if const { matches!(F::OP, Op::Float(_, FloatType::F64, _)) } {
+            let quick = all_lanes::<F, u64, false>(inputs);
+            let mut any_nan = false;
+            for bits in &quick {
+                any_nan |= f64::from_bits(*bits).is_nan();
+            }
+            if any_nan { planes.write(output, all_lanes::<F, u64, true>(inputs)) } else { planes.write(output, quick) }
+        } else if const { matches!(F::OP.signature().result, Class::B64) } {
+            planes.write(output, all_lanes::<F, u64, true>(inputs));
+        } else {
+            planes.write(output, all_lanes::<F, u32, true>(inputs));
+        }
+    }
+}
+
+/// # Safety
+/// `inputs` start with the planes of the operation's arguments.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "an iterator is more for the compiler to inline, hundreds of times")]
+unsafe fn all_lanes<F: Fixed, T: Word, const EXACT_NAN: bool>([a, b, c]: [*const u8; 3]) -> [T; WARP_SIZE] {
+    const fn class(op: Op, index: usize) -> Option<Class> {
+        let classes = op.signature().arguments;
+        if index < classes.len() { Some(classes[index]) } else { None }
+    }
+    let mut values = [T::default(); WARP_SIZE];
+    for lane in 0..WARP_SIZE {
+        // SAFETY: the caller's promise.
+        let (a, b, c) = unsafe {
+            (
+                argument(const { class(F::OP, 0) }, a, lane),
+                argument(const { class(F::OP, 1) }, b, lane),
+                argument(const { class(F::OP, 2) }, c, lane),
+            )
+        };
+        let value = scalar::evaluate_fixed::<F, EXACT_NAN>(F::default(), a, b, c);
+        let is_predicate = const { matches!(F::OP.signature().result, Class::Pred) };
+        values[lane] = T::truncate(if is_predicate { value.wrapping_neg() } else { value });
+    }
+    values
+}
+
+/// # Safety
+/// `plane` is one of this class, if there is a class.
+#[inline(always)]
+unsafe fn argument(class: Option<Class>, plane: *const u8, lane: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match class {
+            Some(Class::Pred) => u64::from(*plane.cast::<i32>().add(lane) < 0),
+            Some(Class::B32) => u64::from(*plane.cast::<u32>().add(lane)),
+            Some(Class::B64) => *plane.cast::<u64>().add(lane),
             None => 0,
         }
     }
@@ -74,15 +96,9 @@ pub(super) unsafe fn lane_by_lane(machine: &mut Machine, at: *const Step, file: 
     for lane in lanes(machine.active) {
         let mut values = [0; 4];
         values.iter_mut().zip(&detail.arguments).for_each(|(value, &argument)| *value = planes.get(argument, lane));
-        planes.set(detail.results[0], lane, evaluate_any(op, values));
+        planes.set(detail.results[0], lane, scalar::evaluate(op, values));
     }
     at.wrapping_add(1)
-}
-
-/// The one copy of the definition in which the operation is not a constant.
-#[inline(never)]
-pub(super) fn evaluate_any(op: Op, arguments: [u64; 4]) -> u64 {
-    scalar::evaluate(op, arguments)
 }
 
 /// Copies the active lanes of one plane into another.
@@ -121,6 +137,13 @@ pub(super) fn normalized(op: Op) -> Op {
         Op::IntCompare(compare @ (Compare::Eq | Compare::Ne), ty) => Op::IntCompare(compare, unsigned(ty)),
         Op::Float(op, ty, mode) => Op::Float(op, ty, unfused(mode)),
         Op::FloatPair(op, ty, mode) => Op::FloatPair(op, ty, unfused(mode)),
+        // A subnormal that is rounded toward zero or to nearest gives zero anyway.
+        Op::Convert(conversion @ Conversion { to, mode, integral, .. })
+            if (integral || matches!(to, Numeric::Int(_)))
+                && matches!(mode.rounding, Rounding::NearestEven | Rounding::Zero) =>
+        {
+            Op::Convert(Conversion { mode: FloatMode { ftz: false, ..mode }, ..conversion })
+        }
         _ => op,
     }
 }
@@ -140,16 +163,12 @@ pub(super) fn table<V: Vectors>() -> FxHashMap<Op, Handler> {
         Op::Convert(Conversion { to, from, mode, integral })
     }
 
-    let mut table = FxHashMap::default();
+    let mut table = Vec::with_capacity(512);
     // `each!(A in [..], B in [..] => op)` adds `op` for every combination.
     macro_rules! each {
-        (=> $op:expr) => {{
-            struct This;
-            impl Constant for This {
-                const OP: Op = $op;
-            }
-            table.insert(This::OP, V::handler::<Whole<This>>());
-        }};
+        (=> $op:expr) => {
+            table.push(entry::<V, _>(fixed!($op)))
+        };
         ($name:ident: $ty:ty = [$($value:expr),+] $(, $($rest:tt)+)?) => {
             each!(@ $name: $ty, [$($value),+], ($($($rest)+)?))
         };
@@ -187,7 +206,8 @@ pub(super) fn table<V: Vectors>() -> FxHashMap<Op, Handler> {
             FORM: (FloatType, FloatMode) = [(F32, PLAIN), (F32, FTZ), (F64, PLAIN)], => Op::Float(OP, FORM.0, FORM.1));
         each!(OP: FloatOp = [Add, Mul, Fma], MODE: FloatMode = [ZERO, DOWN], => Op::Float(OP, F32, MODE));
         each!(OP: FloatOp = [Add, Sub, Mul, Fma], TY: FloatType = [F16, BF16], => Op::Float(OP, TY, PLAIN));
-        each!(OP: FloatOp = [Add, Mul, Fma], => Op::FloatPair(OP, F16, PLAIN));
+        each!(OP: FloatOp = [Add, Sub, Mul, Fma], TY: FloatType = [F16, BF16], => Op::FloatPair(OP, TY, PLAIN));
+        each!(OP: Op = [Op::Float(Max, F16, PLAIN), Op::Float(Fma, F32, SATURATE), Op::Float(Add, F64, ZERO)], => OP);
     }
     {
         use Approximate::*;
@@ -198,10 +218,17 @@ pub(super) fn table<V: Vectors>() -> FxHashMap<Op, Handler> {
     each!(TO: FloatType = [F32, F64], FROM: IntType = [U32, S32, U64, S64], => convert(Float(TO), Int(FROM), PLAIN, false));
     each!(TO: IntType = [U32, S32], FROM: FloatType = [F32, F64], MODE: FloatMode = [PLAIN, ZERO],
         => convert(Int(TO), Float(FROM), MODE, false));
-    each!(=> convert(Int(S32), Float(F32), FloatMode { ftz: true, ..ZERO }, false));
+    each!(MODE: FloatMode = [DOWN, UP], => convert(Int(S32), Float(F32), MODE, false));
+    each!(TY: FloatType = [F32, F64], => convert(Int(S64), Float(TY), ZERO, false));
     each!(TY: FloatType = [F32, F64], MODE: FloatMode = [PLAIN, ZERO, DOWN, UP], => convert(Float(TY), Float(TY), MODE, true));
     each!(OTHER: FloatType = [F16, BF16, F64], PAIR: [FloatType; 2] = [[F32, OTHER], [OTHER, F32]],
         => convert(Float(PAIR[0]), Float(PAIR[1]), PLAIN, false));
-    each!(=> convert(Float(F32), Float(F32), SATURATE, false));
-    table
+    each!(MODE: FloatMode = [SATURATE, FTZ, FloatMode { ftz: true, ..SATURATE }], => convert(Float(F32), Float(F32), MODE, false));
+    each!(=> convert(Float(F32), Float(F32), FloatMode { ftz: true, ..DOWN }, true));
+    each!(=> convert(Float(F32), Float(F64), FTZ, false));
+    table.into_iter().collect()
+}
+
+fn entry<V: Vectors, F: Fixed>(_: F) -> (Op, Handler) {
+    (F::OP, V::handler::<Whole<F>>())
 }

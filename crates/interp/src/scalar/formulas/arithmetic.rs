@@ -30,6 +30,12 @@ pub(super) fn single<M: Math>(op: FloatOp, mode: FloatMode, arguments: Arguments
     result.saturate_if(mode.saturate)
 }
 
+/// Replaces any NaN by the card's.
+#[inline(always)]
+pub(super) fn canonical<M: Math>(a: Value<M, f32>) -> Value<M, u32> {
+    a.is_nan().select(a.constant(0x7fff_ffff), a.bits())
+}
+
 /// A product, fma, quotient or root.
 #[inline(always)]
 fn inexact<M: Math>(

@@ -6,7 +6,7 @@ use super::half::Half;
 use super::math::{Cast, Float, Lane, Math};
 use super::rounding::{flush_result, narrow, nearest_single};
 use super::value::Value;
-use softwarp_ir::{Conversion, FloatType, IntType, Numeric, Rounding};
+use softwarp_ir::{FloatMode, FloatType, IntType, Numeric, Rounding};
 
 enum Source<M: Math> {
     Single(Value<M, f32>),
@@ -14,9 +14,14 @@ enum Source<M: Math> {
 }
 
 #[inline(always)]
-pub(super) fn apply<M: Math>(conversion: Conversion, arguments: Arguments<M>) -> Option<M::Register> {
-    let Conversion { to, from, mode, .. } = conversion;
-    let source = source(conversion, arguments)?;
+pub(super) fn apply<M: Math>(
+    to: Numeric,
+    from: Numeric,
+    mode: FloatMode,
+    integral: bool,
+    arguments: Arguments<M>,
+) -> Option<M::Register> {
+    let source = source(to, from, mode, integral, arguments)?;
     Some(match (to, source) {
         (Numeric::Int(ty), Source::Single(a)) => {
             to_integer(ty, a.round(mode.rounding), matches!(ty, IntType::U64 | IntType::S64))
@@ -49,8 +54,13 @@ pub(super) fn apply<M: Math>(conversion: Conversion, arguments: Arguments<M>) ->
 
 /// The argument, exactly; or already rounded as the result will be.
 #[inline(always)]
-fn source<M: Math>(conversion: Conversion, arguments: Arguments<M>) -> Option<Source<M>> {
-    let Conversion { to, from, mode, integral } = conversion;
+fn source<M: Math>(
+    to: Numeric,
+    from: Numeric,
+    mode: FloatMode,
+    integral: bool,
+    arguments: Arguments<M>,
+) -> Option<Source<M>> {
     let nearest = matches!(mode.rounding, Rounding::NearestEven);
     Some(match from {
         Numeric::Float(FloatType::F64) => {

@@ -1,5 +1,6 @@
 //! f16 and bf16, computed in f32.
 
+use super::Arguments;
 use super::arithmetic::extreme;
 use super::math::Math;
 use super::rounding::Error;
@@ -83,14 +84,20 @@ impl Half {
     }
 }
 
+#[inline(always)]
+pub(super) fn scalar<M: Math>(ty: FloatType, op: FloatOp, mode: FloatMode, arguments: Arguments<M>) -> Value<M, u32> {
+    arithmetic(Half::of(ty), op, mode, arguments.operands(op))
+}
+
+#[inline(always)]
+pub(super) fn pair<M: Math>(ty: FloatType, op: FloatOp, mode: FloatMode, arguments: Arguments<M>) -> Value<M, u32> {
+    let (half, [a, b, c]) = (Half::of(ty), arguments.operands::<u32>(op));
+    arithmetic(half, op, mode, [a, b, c]) | arithmetic(half, op, mode, [a >> 16, b >> 16, c >> 16]) << 16
+}
+
 /// Always rounds to nearest. f32 has over twice the digits, so that rounding twice does no harm except in an fma.
 #[inline(always)]
-pub(super) fn arithmetic<M: Math>(
-    half: Half,
-    op: FloatOp,
-    mode: FloatMode,
-    [a, b, c]: [Value<M, u32>; 3],
-) -> Value<M, u32> {
+fn arithmetic<M: Math>(half: Half, op: FloatOp, mode: FloatMode, [a, b, c]: [Value<M, u32>; 3]) -> Value<M, u32> {
     let (a, b) = (half.widen(a, mode.ftz), half.widen(b, mode.ftz));
     let mut result = match op {
         FloatOp::Add => a + b,

@@ -13,8 +13,9 @@ mod value;
 
 pub use math::{Binary, Cast, Float, Kind, Lane, Math, Relation};
 
+use super::choice::{Choice, dispatch};
 use half::Half;
-use softwarp_ir::{FloatOp, FloatType, Op};
+use softwarp_ir::{Conversion, FloatOp, FloatType, Op};
 use value::Value;
 
 /// The formula of a float operation. Arguments that it does not take are not read.
@@ -22,33 +23,28 @@ use value::Value;
 /// `None`, before anything is computed, for an operation with no floats in it, for the 8-bit formats, and for these:
 /// f64 multiplication, fma, division and square root with directed rounding, and conversion from a 64-bit integer with
 /// directed rounding or to a 16-bit float.
-#[inline(always)]
 pub fn apply<M: Math>(math: M, op: Op, arguments: [M::Register; 3]) -> Option<M::Register> {
-    let arguments = Arguments { math, registers: arguments };
-    Some(match op {
-        Op::Float(op, FloatType::F32, mode) => arithmetic::single(op, mode, arguments).write(),
-        Op::Float(op, FloatType::F64, mode) => arithmetic::double(op, mode, arguments)?.write(),
-        Op::Float(op, ty, mode) => half::arithmetic(Half::of(ty), op, mode, arguments.operands(op)).write(),
-        Op::FloatPair(op, ty, mode) => {
-            let [a, b, c] = arguments.operands::<u32>(op);
-            let low = half::arithmetic(Half::of(ty), op, mode, [a, b, c]);
-            let high = half::arithmetic(Half::of(ty), op, mode, [a >> 16, b >> 16, c >> 16]);
-            (low | high << 16).write()
-        }
-        Op::FloatCompare { compare, unordered, ty: FloatType::F64, .. } => {
-            arithmetic::compare::<M, f64>(compare, unordered, arguments.get(0), arguments.get(1)).write()
-        }
-        Op::FloatCompare { compare, unordered, ty, ftz } => {
-            arithmetic::compare(compare, unordered, arguments.single(0, ty, ftz), arguments.single(1, ty, ftz)).write()
-        }
+    apply_choice(math, op, arguments)
+}
+
+#[inline(always)]
+pub(super) fn apply_choice<M: Math, C: Choice>(math: M, choice: C, registers: [M::Register; 3]) -> Option<M::Register> {
+    use FloatType::{BF16, F16, F32, F64};
+    let arguments = Arguments { math, registers };
+    Some(dispatch!(choice: C {
+        Op::Float(op, F32, mode) => arithmetic::single(op, mode, arguments).write(),
+        Op::Float(op, F64, mode) => arithmetic::double(op, mode, arguments)?.write(),
+        Op::Float(op, ty @ (F16 | BF16), mode) => half::scalar(ty, op, mode, arguments).write(),
+        Op::FloatPair(op, ty, mode) => half::pair(ty, op, mode, arguments).write(),
+        Op::FloatCompare { compare, unordered, ty: F64, .. } =>
+            arithmetic::compare::<M, f64>(compare, unordered, arguments.get(0), arguments.get(1)).write(),
+        Op::FloatCompare { compare, unordered, ty: ty @ (F16 | BF16 | F32), ftz } =>
+            arithmetic::compare(compare, unordered, arguments.single(0, ty, ftz), arguments.single(1, ty, ftz)).write(),
         Op::Approximate { function, ftz } => approximate::apply(function, ftz, arguments.get(0)).write(),
-        Op::CanonicalNan => {
-            let a = arguments.get::<f32>(0);
-            a.is_nan().select(a.constant(0x7fff_ffff), a.bits()).write()
-        }
-        Op::Convert(conversion) => convert::apply(conversion, arguments)?,
+        Op::CanonicalNan => arithmetic::canonical(arguments.get(0)).write(),
+        Op::Convert(Conversion { to, from, mode, integral }) => convert::apply(to, from, mode, integral, arguments)?,
         _ => return None,
-    })
+    }))
 }
 
 /// Gives an f64 result that was computed elsewhere the card's NaN.

@@ -281,6 +281,7 @@ impl Class {
 }
 
 impl IntType {
+    #[inline]
     pub const fn class(self) -> Class {
         match self {
             IntType::U32 | IntType::S32 => Class::B32,
@@ -288,12 +289,14 @@ impl IntType {
         }
     }
 
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, IntType::S32 | IntType::S64)
     }
 }
 
 impl FloatType {
+    #[inline]
     pub const fn class(self) -> Class {
         match self {
             FloatType::F64 => Class::B64,
@@ -303,6 +306,7 @@ impl FloatType {
 }
 
 impl Numeric {
+    #[inline]
     pub const fn class(self) -> Class {
         match self {
             Numeric::Int(ty) => ty.class(),
@@ -312,6 +316,7 @@ impl Numeric {
 }
 
 impl FloatOp {
+    #[inline]
     pub const fn arity(self) -> usize {
         match self {
             FloatOp::Sqrt | FloatOp::Neg | FloatOp::Abs => 1,

@@ -1,6 +1,7 @@
 //! The runtime's own state: its start and end, the current device of each thread, and each device's context.
 //!
-//! Nothing here is ever torn down, so calls from static destructors and late threads find it whole.
+//! Nothing here is ever torn down, so calls that are under way at exit find it whole. Later ones are refused, as
+//! NVIDIA's runtime refuses them: that hits the destructors of static objects that were made before the first call.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
@@ -53,7 +54,6 @@ pub struct Device {
     pub loaded: Loaded,
     pub pool: Pool,
     pub flags: AtomicU32,
-    pub cache_preference: AtomicU32,
     /// By [`Stream::id`].
     pub stream_attributes: Mutex<FxHashMap<u64, StreamAttributes>>,
 }
@@ -74,6 +74,9 @@ pub struct StreamHandle(pub usize);
 pub fn runtime() -> Result<&'static Runtime> {
     if is_forked() {
         return Err(Code::InitializationError);
+    }
+    if is_exiting() {
+        return Err(Code::CudartUnloading);
     }
     if IN_CALLBACK.get() {
         return Err(Code::NotPermitted);
@@ -201,8 +204,8 @@ impl Runtime {
 
 impl Device {
     fn new(context: Context) -> Device {
-        let (loaded, pool, flags, cache_preference, stream_attributes) = Default::default();
-        Device { context, loaded, pool, flags, cache_preference, stream_attributes }
+        let (loaded, pool, flags, stream_attributes) = Default::default();
+        Device { context, loaded, pool, flags, stream_attributes }
     }
 
     /// A stream that the program made may belong to another device.
@@ -257,5 +260,6 @@ extern "C" fn at_exit() {
     EXITING.store(true, Ordering::Relaxed);
     if let Some(runtime) = started().filter(|_| !is_forked()) {
         boundary::guarded(|| runtime.platform.abandon_work());
+        boundary::guarded(|| runtime.active_devices().iter().for_each(|device| device.context.flush_overdue_output()));
     }
 }

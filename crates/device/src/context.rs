@@ -1,6 +1,6 @@
 //! One user's state on one device.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -10,11 +10,17 @@ use softwarp_protocol::Limits;
 use crate::allocation::PoolUsage;
 use crate::error::require;
 use crate::observation::Awaited;
-use crate::{Attribute, Error, KernelFailure, Platform, Result, Stream, StreamKind};
+use crate::{Attribute, CachePreference, Error, KernelFailure, Platform, Result, Stream, StreamKind};
 
 /// The card's bound on the local memory of one thread.
 const MAX_STACK_BYTES: u64 = 512 << 10;
 const MAX_L2_FETCH_BYTES: u64 = 128;
+const MIN_PRINTF_BYTES: u64 = 512 << 10;
+const MIN_HEAP_BYTES: u64 = 4 << 20;
+const HEAP_UNIT: u64 = 64 << 10;
+
+/// About how long a card's driver takes to print a kernel's output when nobody waits for the kernel.
+const OUTPUT_DELAY_NANOSECONDS: u64 = 100_000_000;
 
 /// Memory, streams and limits that belong together. A kernel's fault poisons its context, and no other.
 ///
@@ -32,6 +38,9 @@ pub(crate) struct ContextState {
     pub services: Arc<Services>,
     pub limits: Mutex<Limits>,
     pub pool: Mutex<PoolUsage>,
+    pub cache_preference: Mutex<CachePreference>,
+    /// By the clock of `services`.
+    pub last_launch: AtomicU64,
     /// The error that every later call returns.
     poison: OnceLock<Error>,
     /// The error that the next synchronising call returns, once.
@@ -61,11 +70,13 @@ impl Context {
             services: Arc::new(services(platform)),
             limits: Mutex::new(platform.description.limits),
             pool: Mutex::default(),
+            cache_preference: Mutex::default(),
+            last_launch: AtomicU64::new(0),
             poison: OnceLock::new(),
             deferred: Mutex::new(None),
             has_deferred: AtomicBool::new(false),
         });
-        Ok(Context { default_stream: Stream::new(&state, StreamKind::Default, 0), state })
+        Ok(Context { default_stream: Stream::new(&state, StreamKind::Default), state })
     }
 
     pub fn platform(&self) -> &Arc<Platform> {
@@ -88,9 +99,10 @@ impl Context {
 
     /// The priority is clamped to [`Platform::priority_range`].
     pub fn create_stream(&self, blocking: bool, priority: i32) -> Stream {
-        let (least, greatest) = self.platform().priority_range();
         let kind = if blocking { StreamKind::Blocking } else { StreamKind::NonBlocking };
-        Stream::new(&self.state, kind, priority.clamp(greatest, least))
+        let stream = Stream::new(&self.state, kind);
+        stream.set_priority(priority);
+        stream
     }
 
     /// The fault that has poisoned this context, if any.
@@ -112,6 +124,24 @@ impl Context {
         self.state.services.reset_heap();
     }
 
+    /// For the end of the process: passes on output that a card would have printed by now, though nobody has waited for
+    /// it. A program that launches and exits at once prints nothing, as with a card.
+    pub fn flush_overdue_output(&self) {
+        let last_launch = self.state.last_launch.load(Ordering::Relaxed);
+        if self.state.services.nanoseconds().saturating_sub(last_launch) >= OUTPUT_DELAY_NANOSECONDS {
+            self.state.flush_output();
+        }
+    }
+
+    pub fn cache_preference(&self) -> CachePreference {
+        *self.state.cache_preference.lock()
+    }
+
+    /// For functions that have no preference of their own.
+    pub fn set_cache_preference(&self, preference: CachePreference) {
+        *self.state.cache_preference.lock() = preference;
+    }
+
     pub fn limit(&self, limit: Limit) -> u64 {
         *field(&mut self.state.limits.lock(), limit)
     }
@@ -123,9 +153,7 @@ impl Context {
                 value = value.next_multiple_of(16);
             }
             Limit::MallocHeapBytes => {
-                if value > self.memory_info().0 {
-                    return Err(Error::OutOfMemory { bytes: value });
-                }
+                value = value.min(self.memory_info().0 / 2).max(MIN_HEAP_BYTES).next_multiple_of(HEAP_UNIT);
                 self.state.wait_for_all();
                 require(self.state.services.set_heap_bytes(value).is_ok(), "a kernel has used the heap already")?;
             }
@@ -133,7 +161,8 @@ impl Context {
             Limit::PersistingL2Bytes => {
                 value = value.min(self.platform().description.count(Attribute::MaxPersistingL2CacheSize).into());
             }
-            Limit::PrintfBufferBytes | Limit::PendingLaunches => {}
+            Limit::PrintfBufferBytes => value = value.max(MIN_PRINTF_BYTES),
+            Limit::PendingLaunches => {}
         }
         *field(&mut self.state.limits.lock(), limit) = value;
         Ok(())

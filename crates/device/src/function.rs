@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, Ordering};
 
+use parking_lot::Mutex;
 use softwarp_engine::{Executable, Fault, Launch, Limits};
 use softwarp_ir::Kernel;
 
 use crate::error::require;
 use crate::occupancy::{Demand, register_budget};
 use crate::queue::Work;
-use crate::{Attribute, DeviceDescription, Dim3, Error, KernelFailure, Module, Parameter, Result, Stream, Task};
+use crate::{
+    Attribute, CachePreference, DeviceDescription, Dim3, Error, KernelFailure, Module, Parameter, Result, Stream, Task,
+};
 
 /// A kernel in a context. Clones share their attributes.
 #[derive(Clone)]
@@ -21,6 +24,7 @@ struct FunctionState {
     max_dynamic_shared: AtomicU32,
     /// A percentage, or -1 for no preference.
     carveout: AtomicI32,
+    cache_preference: Mutex<CachePreference>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +60,13 @@ impl Function {
     pub(crate) fn new(module: Arc<Module>, executable: Arc<dyn Executable>) -> Function {
         let limit = module.context.platform.description.count(Attribute::MaxSharedMemoryPerBlock);
         let max_dynamic_shared = AtomicU32::new(limit.saturating_sub(executable.kernel().static_shared_bytes));
-        Function(Arc::new(FunctionState { module, executable, max_dynamic_shared, carveout: AtomicI32::new(-1) }))
+        Function(Arc::new(FunctionState {
+            module,
+            executable,
+            max_dynamic_shared,
+            carveout: AtomicI32::new(-1),
+            cache_preference: Mutex::default(),
+        }))
     }
 
     /// The mangled name.
@@ -103,6 +113,11 @@ impl Function {
         Ok(())
     }
 
+    /// Counts only while there is no carveout.
+    pub fn set_cache_preference(&self, preference: CachePreference) {
+        *self.0.cache_preference.lock() = preference;
+    }
+
     /// How many such blocks one multiprocessor holds at a time.
     pub fn occupancy(&self, threads: u32, dynamic_shared: u64) -> Result<u32> {
         require(threads > 0, "the block is empty")?;
@@ -146,7 +161,9 @@ impl Function {
 
     fn demand(&self, threads: u32, dynamic_shared: u64) -> Demand {
         let shared_bytes = u64::from(self.kernel().static_shared_bytes) + dynamic_shared;
-        Demand { threads, registers: self.registers(), shared_bytes, carveout: self.carveout() }
+        let preferences = [&self.0.cache_preference, &self.0.module.context.cache_preference];
+        let carveout = self.carveout().or_else(|| preferences.iter().find_map(|wish| wish.lock().carveout()));
+        Demand { threads, registers: self.registers(), shared_bytes, carveout }
     }
 
     fn check(&self, LaunchShape { grid, block, dynamic_shared }: LaunchShape) -> Result {
@@ -181,6 +198,7 @@ impl Stream {
         require(arguments.len() == function.parameter_bytes() as usize, "the arguments do not match the parameters")?;
         let (LaunchShape { grid, block, .. }, dynamic_shared) = (shape, shape.dynamic_shared as u32);
         let platform = &context.platform;
+        context.last_launch.store(context.services.nanoseconds(), Ordering::Relaxed);
         let launch = Launch {
             grid,
             block,
@@ -203,8 +221,9 @@ impl KernelWork {
     pub fn submit(self, stream: &Stream, done: impl FnOnce() + Send + 'static) {
         let (function, launch) = (&self.function, self.launch.clone());
         // Registers are left out: blocks that wait for each other on the card must all be resident here too.
-        let demand = function.demand(launch.block.count() as u32, launch.dynamic_shared.into());
-        let resident = Demand { registers: 0, carveout: None, ..demand }.resident_blocks(function.device()).max(1);
+        let shared_bytes = u64::from(function.kernel().static_shared_bytes + launch.dynamic_shared);
+        let demand = Demand { threads: launch.block.count() as u32, registers: 0, shared_bytes, carveout: None };
+        let resident = demand.resident_blocks(function.device()).max(1);
         let limits = Limits { resident_blocks: resident * launch.multiprocessors, priority: stream.priority() };
         let executable = function.0.executable.clone();
         let own = stream.clone();

@@ -53,6 +53,7 @@ pub use function::{Function, FunctionAttributes, LaunchShape};
 pub use library::{Library, Module, Symbol};
 pub use listener::{KernelFailure, Listener, RunningKernel};
 pub use observer::{HostObserver, Operation, Purpose, Refusal, Rows, Task};
+pub use occupancy::CachePreference;
 pub use order::Clock;
 pub use platform::{Configuration, Platform};
 pub use softwarp_engine::{Engine, FaultKind};

@@ -7,6 +7,16 @@ const SHARED_UNIT: u64 = 128;
 const REGISTER_UNIT: u32 = 256;
 const PARTITIONS: u32 = 4;
 
+/// How a multiprocessor should divide its L1 between cache and shared memory. It changes only the occupancy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CachePreference {
+    #[default]
+    None,
+    Shared,
+    Cache,
+    Equal,
+}
+
 /// What one block needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Demand {
@@ -16,6 +26,17 @@ pub(crate) struct Demand {
     pub shared_bytes: u64,
     /// The percentage of shared memory that the kernel would like.
     pub carveout: Option<u32>,
+}
+
+impl CachePreference {
+    pub(crate) fn carveout(self) -> Option<u32> {
+        match self {
+            CachePreference::None => None,
+            CachePreference::Shared => Some(100),
+            CachePreference::Cache => Some(0),
+            CachePreference::Equal => Some(50),
+        }
+    }
 }
 
 impl Demand {

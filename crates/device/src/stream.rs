@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -28,7 +28,7 @@ pub(crate) struct StreamState {
     pub context: Arc<ContextState>,
     pub id: u64,
     pub kind: StreamKind,
-    pub priority: i32,
+    priority: AtomicI32,
     /// How many operations were ever queued, and how many are done. Both change only under the queue's lock.
     pub submitted: AtomicU64,
     pub completed: AtomicU64,
@@ -37,10 +37,10 @@ pub(crate) struct StreamState {
 }
 
 impl Stream {
-    pub(crate) fn new(context: &Arc<ContextState>, kind: StreamKind, priority: i32) -> Stream {
+    pub(crate) fn new(context: &Arc<ContextState>, kind: StreamKind) -> Stream {
         // The default stream shares its context's number, so that the queue can find it.
         let id = if kind == StreamKind::Default { context.id } else { context.platform.next_id() };
-        let (submitted, completed, observed) = Default::default();
+        let (priority, submitted, completed, observed) = Default::default();
         Stream(Arc::new(StreamState { context: context.clone(), id, kind, priority, submitted, completed, observed }))
     }
 
@@ -62,7 +62,13 @@ impl Stream {
     }
 
     pub fn priority(&self) -> i32 {
-        self.0.priority
+        self.0.priority.load(Ordering::Relaxed)
+    }
+
+    /// The priority is clamped to [`crate::Platform::priority_range`].
+    pub fn set_priority(&self, priority: i32) {
+        let (least, greatest) = self.context().platform.priority_range();
+        self.0.priority.store(priority.clamp(greatest, least), Ordering::Relaxed);
     }
 
     /// Waits for the work queued so far; on the default stream, for that of the blocking streams too.

@@ -341,7 +341,8 @@ impl Side {
             return Err(Code::InvalidPitchValue);
         }
         require(pointer.pitch == 0 || x.saturating_add(extent.width) <= pointer.pitch)?;
-        require(!layered || y.saturating_add(extent.height) <= pointer.height)?;
+        let bounded = layered || (y > 0 && pointer.height > 0);
+        require(!bounded || y.saturating_add(extent.height) <= pointer.height)?;
         let slice_pitch = pointer.pitch.saturating_mul(pointer.height);
         let offsets = [x, y.saturating_mul(pointer.pitch), z.saturating_mul(slice_pitch)];
         let address = offsets.into_iter().try_fold(pointer.address, u64::checked_add).ok_or(Code::InvalidValue)?;

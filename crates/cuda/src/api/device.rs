@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use softwarp_device::{Attribute, Limit};
 
 use super::properties;
+use super::types::cache_preference;
 use crate::boundary::{In, Out, Text};
 use crate::code::{Code, Result, require};
 use crate::runtime::{self, Device, device, runtime};
@@ -120,12 +121,11 @@ api!(
     }
 
     fn cudaDeviceGetCacheConfig(preference: Out<c_uint>) -> Result {
-        preference.set(device()?.cache_preference.load(Ordering::Relaxed))
+        preference.set(device()?.context.cache_preference() as c_uint)
     }
 
     fn cudaDeviceSetCacheConfig(preference: c_uint) -> Result {
-        require(preference <= 3)?;
-        device()?.cache_preference.store(preference, Ordering::Relaxed);
+        device()?.context.set_cache_preference(cache_preference(preference)?);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_uint};
 use softwarp_device::Function;
 
 use super::error::unsupported;
+use super::types::cache_preference;
 use crate::boundary::Out;
 use crate::code::{Code, Result, require};
 use crate::registry;
@@ -55,9 +56,9 @@ api!(
         set_attribute(&runtime()?.device(ordinal)?.function(stub)?, attribute, value)
     }
 
-    /// A hint for a cache that is not there.
     fn cudaFuncSetCacheConfig(stub: usize, preference: c_uint) -> Result {
-        device()?.function(stub).and(require(preference <= 3))
+        device()?.function(stub)?.set_cache_preference(cache_preference(preference)?);
+        Ok(())
     }
 
     fn cudaFuncSetSharedMemConfig(stub: usize, banks: c_uint) -> Result {

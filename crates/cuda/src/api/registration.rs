@@ -19,7 +19,7 @@ extern "C" fn softwarp___cudaRegisterFatBinaryEnd(_handle: usize) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn softwarp___cudaUnregisterFatBinary(handle: usize) {
-    // At exit nothing is unmapped, and destructors that run later may still launch.
+    // At exit nothing is unmapped, and a forked child must not wait for a lock.
     if !runtime::is_exiting() && !runtime::is_forked() {
         guarded(|| registry::unregister(handle));
     }

@@ -129,23 +129,26 @@ stream_api!(
     fn cudaStreamGetAttribute(null: NullStream, stream: StreamHandle, id: c_int, value: Out<AttributeValue>) -> Result {
         let stream = runtime::stream(null, stream)?;
         let mut initial = AttributeValue::default();
-        match stream_attribute(id)? {
-            attribute::PRIORITY => initial.0[0] = stream.priority(),
-            // cudaSyncPolicyAuto.
-            attribute::SYNCHRONIZATION_POLICY => initial.0[0] = 1,
-            _ => {}
+        if stream_attribute(id)? == attribute::PRIORITY {
+            initial.0[0] = stream.priority();
         }
         value.set(with_attributes(&stream, |attributes| attributes.get(&id).copied())?.unwrap_or(initial))
     }
 
     fn cudaStreamSetAttribute(null: NullStream, stream: StreamHandle, id: c_int, value: In<AttributeValue>) -> Result {
         let (stream, id, value) = (runtime::stream(null, stream)?, stream_attribute(id)?, value.get()?);
+        if id == attribute::PRIORITY {
+            stream.set_priority(value.0[0]);
+            return Ok(());
+        }
         with_attributes(&stream, |attributes| _ = attributes.insert(id, value))
     }
 
     fn cudaStreamCopyAttributes(null: NullStream, to: StreamHandle, from: StreamHandle) -> Result {
-        let copied = with_attributes(&runtime::stream(null, from)?, |attributes| attributes.clone())?;
-        with_attributes(&runtime::stream(null, to)?, |attributes| *attributes = copied)
+        let (to, from) = (runtime::stream(null, to)?, runtime::stream(null, from)?);
+        let copied = with_attributes(&from, |attributes| attributes.clone())?;
+        to.set_priority(from.priority());
+        with_attributes(&to, |attributes| *attributes = copied)
     }
 );
 

@@ -2,7 +2,9 @@
 
 use std::ffi::c_int;
 
-use softwarp_device::{Dim3, Extent};
+use softwarp_device::{CachePreference, Dim3, Extent};
+
+use crate::code::{Code, Result};
 
 /// A `dim3`.
 #[derive(Clone, Copy)]
@@ -60,6 +62,12 @@ pub mod attribute {
 
 /// `cudaInvalidDeviceId`.
 pub const NO_DEVICE: c_int = -2;
+
+/// From a `cudaFuncCache`.
+pub fn cache_preference(number: u32) -> Result<CachePreference> {
+    let all = [CachePreference::None, CachePreference::Shared, CachePreference::Cache, CachePreference::Equal];
+    all.into_iter().find(|&preference| preference as u32 == number).ok_or(Code::InvalidValue)
+}
 
 impl From<CDim3> for Dim3 {
     fn from(CDim3 { x, y, z }: CDim3) -> Dim3 {

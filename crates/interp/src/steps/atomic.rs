@@ -24,14 +24,21 @@ impl Work for Update {
         // SAFETY: the promise of every handler.
         let (detail, planes) = unsafe { ((*at).detail(machine), Planes::new(machine, file)) };
         let Operation::Atomic(access, op) = detail.operation else { unreachable!("chosen for atomics") };
-        const FLOAT_ADD: AtomicOp = AtomicOp::FloatAdd(FloatType::F32);
-        let word = |space| Access { space, bytes: 4, elements: 1, ..access };
         // The commonest forms get a loop of their own, in which all but the addresses and values is constant.
-        let well = match (access.space, access.total_bytes(), op) {
-            (Space::Shared, 4, AtomicOp::Add) => update(machine, detail, planes, word(Space::Shared), AtomicOp::Add),
-            (Space::Global, 4, AtomicOp::Add) => update(machine, detail, planes, word(Space::Global), AtomicOp::Add),
-            (Space::Shared, 4, FLOAT_ADD) => update(machine, detail, planes, word(Space::Shared), FLOAT_ADD),
-            (Space::Global, 4, FLOAT_ADD) => update(machine, detail, planes, word(Space::Global), FLOAT_ADD),
+        macro_rules! on_words {
+            ($space:ident, $sums:literal, $combine:expr) => {{
+                let access = Access { space: Space::$space, bytes: 4, elements: 1, ..access };
+                update::<AtomicU32>(machine, detail, planes, access, $sums, $combine)
+            }};
+        }
+        const FLOAT_ADD: AtomicOp = AtomicOp::FloatAdd(FloatType::F32);
+        let sum = |_, old: u64, value, _| old.wrapping_add(value);
+        let float_sum = |space, old, value, _| add_singles(space, old, value);
+        let well = match (access.space, access.bytes * access.elements, op) {
+            (Space::Shared, 4, AtomicOp::Add) => on_words!(Shared, true, sum),
+            (Space::Global, 4, AtomicOp::Add) => on_words!(Global, true, sum),
+            (Space::Shared, 4, FLOAT_ADD) => on_words!(Shared, false, float_sum),
+            (Space::Global, 4, FLOAT_ADD) => on_words!(Global, false, float_sum),
             (_, 16, _) => update_quads(machine, detail, planes, access, op),
             _ => update_any(machine, detail, planes, access, op),
         };
@@ -41,12 +48,26 @@ impl Work for Update {
 
 #[inline(never)]
 fn update_any(machine: &mut Machine, detail: &Detail, planes: Planes, access: Access, op: AtomicOp) -> bool {
-    update(machine, detail, planes, access, op)
+    let combine = |space, old, value, replacement| combine(op, access.bytes, space, old, value, replacement);
+    match access.bytes {
+        2 => update::<AtomicU16>(machine, detail, planes, access, op == AtomicOp::Add, combine),
+        4 => update::<AtomicU32>(machine, detail, planes, access, op == AtomicOp::Add, combine),
+        _ => update::<AtomicU64>(machine, detail, planes, access, op == AtomicOp::Add, combine),
+    }
 }
 
+/// `combine` makes the new value from the space, the old value and a lane's two operands. With `sums`, it is integer
+/// addition.
 #[inline(always)]
-fn update(machine: &mut Machine, detail: &Detail, planes: Planes, access: Access, op: AtomicOp) -> bool {
-    let class = access.value_class();
+fn update<C: Cell>(
+    machine: &mut Machine,
+    detail: &Detail,
+    planes: Planes,
+    access: Access,
+    sums: bool,
+    combine: impl Fn(Space, u64, u64, u64) -> u64,
+) -> bool {
+    let class = if size_of::<C>() == 8 { Class::B64 } else { Class::B32 };
     let addresses = (detail.arguments[0].0, access.space.address_class());
     let values = (detail.arguments[1].0, class);
     let replacements = (detail.arguments[detail.arguments.len() - 1].0, class);
@@ -57,47 +78,74 @@ fn update(machine: &mut Machine, detail: &Detail, planes: Planes, access: Access
         let Some(Located { pointer, space }) = locate_atomic(machine, detail, planes, access, addresses, leader) else {
             return false;
         };
-        let mut together = rest & rest.wrapping_neg();
-        if space != Space::Shared {
-            let address = planes.get(addresses, leader);
-            together = lanes(rest)
-                .take_while(|&lane| planes.get(addresses, lane) == address)
-                .fold(0, |mask, lane| mask | 1 << lane);
-        }
-        rest &= !together;
-        let apply = |mut value: u64| {
-            for lane in lanes(together) {
-                results.into_iter().for_each(|results| planes.set(results, lane, value));
-                value =
-                    combine(op, access.bytes, space, value, planes.get(values, lane), planes.get(replacements, lane));
+        // SAFETY: the location is valid and aligned, and device memory is only ever accessed as plain bits.
+        let cell = unsafe { &*pointer.cast::<C>() };
+        let step = |old: u64, lane: usize| {
+            let new = combine(space, old, planes.get(values, lane), planes.get(replacements, lane));
+            if let Some(results) = results {
+                planes.set(results, lane, old);
             }
-            value
+            new
         };
-        macro_rules! modify {
-            ($atomic:ty, $word:ty) => {{
-                // SAFETY: the location is valid and aligned, and device memory is only ever accessed as plain bits.
-                let cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
-                if space == Space::Shared {
-                    cell.store(apply(cell.load(Relaxed).into()) as $word, Relaxed);
-                } else if op == AtomicOp::Add {
-                    // A sum needs no retry, however many cores contend.
-                    let before = cell.fetch_add(apply(0) as $word, AcqRel);
-                    if results.is_some() {
-                        apply(before.into());
-                    }
-                } else {
-                    let _ = cell.fetch_update(AcqRel, Relaxed, |old| Some(apply(old.into()) as $word));
-                }
-            }};
+        if space == Space::Shared {
+            cell.set(step(cell.get(), leader));
+            rest &= rest - 1;
+            continue;
         }
-        match access.bytes {
-            2 => modify!(AtomicU16, u16),
-            4 => modify!(AtomicU32, u32),
-            _ => modify!(AtomicU64, u64),
+        let address = planes.get(addresses, leader);
+        let together = lanes(rest)
+            .take_while(|&lane| planes.get(addresses, lane) == address)
+            .fold(0, |mask, lane| mask | 1 << lane);
+        rest &= !together;
+        if sums {
+            // A sum needs no retry, however many cores contend.
+            let before = cell.add(lanes(together).fold(0, |sum, lane| planes.get(values, lane).wrapping_add(sum)));
+            if results.is_some() {
+                lanes(together).fold(before, step);
+            }
+        } else {
+            cell.change(|old| lanes(together).fold(old, step));
         }
     }
     true
 }
+
+/// An atomic integer, whose values are zero-extended on the way out and truncated on the way in.
+trait Cell {
+    fn get(&self) -> u64;
+    fn set(&self, value: u64);
+    /// Gives the old value.
+    fn add(&self, value: u64) -> u64;
+    /// Calls `new` again if another core came between.
+    fn change(&self, new: impl Fn(u64) -> u64);
+}
+
+macro_rules! cells {
+    ($($atomic:ty: $word:ty),*) => {$(
+        impl Cell for $atomic {
+            #[inline(always)]
+            fn get(&self) -> u64 {
+                self.load(Relaxed).into()
+            }
+
+            #[inline(always)]
+            fn set(&self, value: u64) {
+                self.store(value as $word, Relaxed);
+            }
+
+            #[inline(always)]
+            fn add(&self, value: u64) -> u64 {
+                self.fetch_add(value as $word, AcqRel).into()
+            }
+
+            #[inline(always)]
+            fn change(&self, new: impl Fn(u64) -> u64) {
+                let _ = self.fetch_update(AcqRel, Relaxed, |old| Some(new(old.into()) as $word));
+            }
+        }
+    )*};
+}
+cells!(AtomicU16: u16, AtomicU32: u32, AtomicU64: u64);
 
 /// 128-bit exchanges, which few hosts can do in one instruction.
 #[inline(never)]
@@ -185,18 +233,8 @@ fn combine(op: AtomicOp, bytes: u8, space: Space, old: u64, value: u64, replacem
                 old
             }
         }
-        AtomicOp::FloatAdd(FloatType::F32) => {
-            // The adders beside global memory flush subnormals; shared memory is updated by ordinary instructions.
-            const FLUSHING: FloatMode = FloatMode { ftz: true, ..FloatMode::PLAIN };
-            let sum = match space {
-                Space::Shared => {
-                    evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FloatMode::PLAIN)), old, value)
-                }
-                _ => evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FLUSHING)), old, value),
-            };
-            evaluate(fixed!(Op::CanonicalNan), sum, 0)
-        }
-        // The adders beside global memory also hand a NaN on without making it quiet.
+        AtomicOp::FloatAdd(FloatType::F32) => add_singles(space, old, value),
+        // The adders beside global memory hand a NaN on without making it quiet.
         AtomicOp::FloatAdd(FloatType::F64) if space != Space::Shared && f64::from_bits(value).is_nan() => value,
         AtomicOp::FloatAdd(FloatType::F64) if space != Space::Shared && f64::from_bits(old).is_nan() => old,
         AtomicOp::FloatAdd(FloatType::F64) => {
@@ -206,6 +244,21 @@ fn combine(op: AtomicOp, bytes: u8, space: Space, old: u64, value: u64, replacem
         AtomicOp::FloatMin(ty) => combine_floats(FloatOp::Min, ty, bytes, old, value),
         AtomicOp::FloatMax(ty) => combine_floats(FloatOp::Max, ty, bytes, old, value),
     }
+}
+
+/// The adders beside global memory flush subnormals; shared memory is updated by ordinary instructions.
+#[inline(always)]
+fn add_singles(space: Space, old: u64, value: u64) -> u64 {
+    const FLUSHING: FloatMode = FloatMode { ftz: true, ..FloatMode::PLAIN };
+    const SMALLEST_UNAFFECTED: u32 = (1 + 25) << 23;
+    // Beside a number this large a subnormal is lost in rounding, and what is left of a difference is zero or normal.
+    // The test keeps flushing out of the chain of a long sum.
+    let sum = if space == Space::Shared || value as u32 & 0x7fff_ffff >= SMALLEST_UNAFFECTED {
+        evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FloatMode::PLAIN)), old, value)
+    } else {
+        evaluate(fixed!(Op::Float(FloatOp::Add, FloatType::F32, FLUSHING)), old, value)
+    };
+    evaluate(fixed!(Op::CanonicalNan), sum, 0)
 }
 
 #[inline(always)]

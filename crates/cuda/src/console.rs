@@ -107,7 +107,7 @@ fn say(message: &str) {
 }
 
 /// Says whether this was the first time.
-fn say_once(message: &str) -> bool {
+pub fn say_once(message: &str) -> bool {
     /// Past this many, messages are no longer remembered: they differ in thread or address, and could fill memory.
     const REMEMBERED: usize = 4096;
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());

@@ -11,6 +11,7 @@ mod boundary;
 
 mod api;
 mod code;
+mod compiling;
 mod console;
 mod handles;
 mod host;

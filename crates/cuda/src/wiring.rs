@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use softwarp_device::{Configuration, DeviceDescription, Engine, Platform};
 use softwarp_interp::Interpreter;
+use softwarp_jit::Policy;
 use softwarp_protocol::{EngineChoice, Settings};
 
+use crate::compiling::jit;
 use crate::console::Console;
 
 pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
@@ -23,7 +25,8 @@ fn engine(settings: &Settings) -> Result<Arc<dyn Engine>, Box<dyn Error>> {
         None => Interpreter::new(),
     };
     match settings.engine {
-        EngineChoice::Auto | EngineChoice::Interp => Ok(Arc::new(interpreter)),
-        EngineChoice::Jit => Err("this softwarp has no JIT; use --engine interp".into()),
+        EngineChoice::Interp => Ok(Arc::new(interpreter)),
+        EngineChoice::Auto => Ok(Arc::new(jit(interpreter, Policy::WhenHot, settings)?)),
+        EngineChoice::Jit => Ok(Arc::new(jit(interpreter, Policy::Always, settings)?)),
     }
 }

@@ -12,7 +12,7 @@ thread_local! {
 }
 
 /// Initialised bytes of unspecified value, aligned for any vector. Untouched pages of a large one take no memory.
-pub(crate) struct Buffer {
+pub struct Buffer {
     storage: Vec<u8>,
     start: *mut u8,
 }

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use softwarp_engine::{BlockRunner, Engine, Executable, Launch, Observer};
 use softwarp_ir::{Kernel, Layout};
 
+pub use buffer::Buffer;
 pub use decode::Decoded;
 pub use machine::{Machine, SHARED_GUARD_BYTES};
 pub use outcall::{Outcall, PLANE_BYTES};

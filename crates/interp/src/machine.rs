@@ -10,7 +10,7 @@ use crate::buffer::Buffer;
 use crate::steps::{Detail, Stop};
 
 /// Bytes on both sides of shared memory that may be read, and written back unchanged, along with idle lanes.
-pub const SHARED_GUARD_BYTES: u32 = 4096;
+pub const SHARED_GUARD_BYTES: u32 = 16 << 10;
 
 /// Local memory is interleaved as on the card: word `n` of every lane, then word `n + 1`.
 pub(crate) const LOCAL_ROW_BYTES: usize = 4 * WARP_SIZE;

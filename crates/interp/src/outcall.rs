@@ -1,11 +1,11 @@
 //! Single instructions, run on behalf of another engine, so that what is rare is defined only here.
 
-use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask};
+use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Operation};
 
 use crate::Interpreter;
-use crate::machine::Machine;
+use crate::machine::{Machine, lanes};
 use crate::slots::{Slot, plane_bytes};
-use crate::steps::{Detail, Step};
+use crate::steps::{Detail, Planes, Step, locate};
 
 /// The distance between the planes of an outcall. A plane has one value for each lane of the warp: 64 bits if the class
 /// is that wide, else 32, a predicate being all ones or all zeros.
@@ -43,5 +43,20 @@ impl Outcall {
         machine.local = machine.local_memory(warp).0;
         // SAFETY: the caller's promise covers the step's slots, none of which is a constant.
         !unsafe { (self.step.run)(machine, &self.step, planes) }.is_null()
+    }
+
+    /// As [`Outcall::run`] for a load or store, but only finds its faults. Needs just the addresses.
+    ///
+    /// # Safety
+    /// As for [`Outcall::run`].
+    pub unsafe fn check(&self, machine: &mut Machine, planes: *mut u8, warp: u32, active: LaneMask) -> bool {
+        let (Operation::Load(access) | Operation::Store(access)) = self.detail.operation else { return true };
+        let write = matches!(self.detail.operation, Operation::Store(_));
+        machine.warp = warp;
+        // SAFETY: the caller's promise.
+        let planes = unsafe { Planes::new(machine, planes) };
+        lanes(active).all(|lane| {
+            locate(machine, planes.get(self.detail.arguments[0], lane), access, write, self.detail.origin, lane).is_some()
+        })
     }
 }

@@ -61,7 +61,7 @@ pub(super) unsafe fn transfer(machine: &mut Machine, at: *const Step, file: *mut
 
 /// Where a lane's access goes; none after a fault.
 #[inline(always)]
-pub(super) fn locate(
+pub(crate) fn locate(
     machine: &mut Machine,
     address: u64,
     access: Access,

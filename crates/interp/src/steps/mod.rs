@@ -22,6 +22,7 @@ use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Op, Operation, Or
 
 pub(crate) use collective::exchange;
 pub use collective::shuffle_source;
+pub(crate) use lanewise::locate;
 
 use crate::machine::Machine;
 use crate::slots::Slot;

@@ -1,0 +1,222 @@
+//! The loops around a kernel's code. In a round, each gang runs until it exits or is suspended; when all that are left
+//! stand at a barrier, the next round takes them past it.
+
+use std::mem::offset_of;
+
+use softwarp_ir::WARP_SIZE;
+
+use super::text::{I1, I32, I64, Label, POINTER, Text, Value, Variable};
+use super::{CONTEXTS, Emitter, field};
+use crate::frame::{Frame, Outcome};
+use crate::plan::suspension::{Cause, EXITED, FRESH, MASK_OFFSET, Suspensions};
+
+/// Rounds of a polling loop before the next gang's turn.
+const PATIENCE: u64 = 32;
+
+/// Why gangs were suspended in a round, as bits.
+const AT_BARRIER: u64 = 1;
+const POLLING: u64 = 2;
+const NEEDS_INTERPRETER: u64 = 4;
+
+/// What stays the same throughout the function.
+pub struct Fixed {
+    pub window_start: Value,
+    pub window_bytes: Value,
+    pub block_index: [Value; 3],
+    pub shared_limit: Value,
+    pub local_limit: Value,
+    pub cancel_flag: Value,
+    pub cancelled: Label,
+    /// Where to go after an outcall has faulted.
+    pub failed: Label,
+}
+
+/// The gang whose turn it is.
+pub struct Gang {
+    pub first_thread: Value,
+    pub first_lane: Value,
+    pub context: Value,
+    /// Word 0 of its first lane's local memory.
+    pub local: Value,
+    pub exited: Label,
+    number: Variable,
+    /// Whether this round takes gangs past a barrier.
+    released: Variable,
+    causes: Variable,
+    patience: Variable,
+    round: Label,
+    turn: Label,
+    next: Label,
+}
+
+impl Fixed {
+    pub fn load(t: &Text) -> Fixed {
+        let load = |ty, offset| t.load(ty, field(t, offset));
+        Fixed {
+            window_start: load(I64, offset_of!(Frame, window_start)),
+            window_bytes: load(I64, offset_of!(Frame, window_bytes)),
+            block_index: [0, 4, 8].map(|axis| load(I32, offset_of!(Frame, block_index) + axis)),
+            shared_limit: load(I32, offset_of!(Frame, shared_limit)),
+            local_limit: load(I32, offset_of!(Frame, local_limit)),
+            cancel_flag: load(POINTER, offset_of!(Frame, cancel_flag)),
+            cancelled: t.label(),
+            failed: t.label(),
+        }
+    }
+}
+
+impl Gang {
+    /// Opens the loops over rounds and gangs.
+    pub fn open(t: &Text, fixed: &Fixed, width: usize, context_bytes: usize) -> Gang {
+        let locals = t.load(POINTER, field(t, offset_of!(Frame, local)));
+        let (number, released, causes) = (t.variable(I32), t.variable(I1), t.variable(I32));
+        let (round, turn) = (t.label(), t.label());
+        t.set(released, I1.constant(0));
+        t.enter(round);
+        t.set(number, I32.constant(0));
+        t.set(causes, I32.constant(0));
+        t.enter(turn);
+        let first_thread = t.with("mul", t.get(number), width as u64);
+        let first_lane = t.with("and", first_thread, WARP_SIZE as u64 - 1);
+        let [warp_start, limit] =
+            [t.binary("sub", first_thread, first_lane), fixed.local_limit].map(|value| t.resize(value, I64, false));
+        Gang {
+            first_thread,
+            first_lane,
+            context: t.index(CONTEXTS, t.get(number), context_bytes),
+            local: t.index(t.index(locals, t.binary("mul", warp_start, limit), 1), first_lane, 4),
+            exited: t.label(),
+            number,
+            released,
+            causes,
+            patience: t.variable(I32),
+            round,
+            turn,
+            next: t.label(),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn rounds(&mut self) {
+        let t = self.t;
+        self.dispatch();
+        self.blocks();
+        let gang = &self.gang;
+        t.place(gang.exited);
+        if !self.suspensions.points.is_empty() {
+            t.store(I32.constant(EXITED.into()), gang.context);
+        }
+        t.enter(gang.next);
+        let number = t.with("add", t.get(gang.number), 1);
+        t.set(gang.number, number);
+        t.proceed_if(t.compare("eq", number, I32.constant(self.plan.gangs() as u64)), gang.turn);
+
+        let (causes, over) = (t.get(gang.causes), t.label());
+        t.proceed_if(t.compare("eq", causes, I32.constant(AT_BARRIER)), over);
+        let tally = field(t, offset_of!(Frame, tally));
+        t.store(t.load(I32, tally), field(t, offset_of!(Frame, votes)));
+        t.store(I32.constant(0), tally);
+        t.set(gang.released, I1.constant(1));
+        t.jump(gang.round);
+
+        t.place(over);
+        let outcome = |outcome: Outcome| I32.constant(outcome as u64);
+        let unless = |cause, without, with| t.select(t.is_zero(t.with("and", causes, cause)), without, with);
+        let waiting = unless(POLLING, outcome(Outcome::Exited), outcome(Outcome::Polling));
+        t.line(format_args!("ret {}", unless(NEEDS_INTERPRETER, waiting, outcome(Outcome::NeedsInterpreter))));
+        for (label, result) in [(self.fixed.cancelled, Outcome::Exited), (self.fixed.failed, Outcome::Failed)] {
+            t.place(label);
+            t.line(format_args!("ret {}", outcome(result)));
+        }
+    }
+
+    /// Saves what the gang needs to go on from a point, and ends its turn.
+    pub(super) fn suspend(&mut self, index: usize) {
+        let (t, suspensions, code) = (self.t, self.suspensions, &self.plan.kernel.code);
+        let point = &suspensions.points[index];
+        let is_at_end = matches!(point.cause, Cause::Barrier { .. });
+        let written: rustc_hash::FxHashSet<_> = code.block(self.block).writes().filter(|_| is_at_end).collect();
+        for &register in &point.registers {
+            if written.contains(&register) || !suspensions.is_at_home(self.block, register) {
+                let held = self.read(register.into(), code.class(register));
+                self.store_to_context(register, &held);
+            }
+        }
+        for &block in &point.waiting {
+            t.store(t.get(self.pending[&block].0), self.in_context(suspensions.mask_home(block)));
+        }
+        t.store(self.mask, self.in_context(MASK_OFFSET));
+        t.store(I32.constant(Suspensions::state(index).into()), self.gang.context);
+        self.end_turn(match point.cause {
+            Cause::Barrier { .. } => AT_BARRIER,
+            Cause::Polling => POLLING,
+            Cause::NeedsLanes(_) | Cause::NeedsCounting => NEEDS_INTERPRETER,
+        });
+    }
+
+    /// Counts one round of a polling loop.
+    pub(super) fn has_patience(&self) -> Value {
+        let left = self.t.with("sub", self.t.get(self.gang.patience), 1);
+        self.t.set(self.gang.patience, left);
+        self.t.compare("ne", left, I32.constant(0))
+    }
+
+    /// Starts the gang, or takes it up where it stopped.
+    fn dispatch(&mut self) {
+        let (t, plan, suspensions) = (self.t, self.plan, self.suspensions);
+        t.set(self.gang.patience, I32.constant(PATIENCE));
+        let mut waiting: Vec<_> = self.pending.iter().collect();
+        waiting.sort_by_key(|entry| entry.0);
+        waiting.into_iter().for_each(|(_, &(mask, _))| t.set(mask, I32.constant(0)));
+        let resumable = suspensions.points.iter().enumerate().filter_map(|(index, point)| match point.cause {
+            Cause::Barrier { next } => Some((Suspensions::state(index), t.label(), point, next)),
+            Cause::Polling => Some((Suspensions::state(index), t.label(), point, point.block)),
+            Cause::NeedsLanes(_) | Cause::NeedsCounting => None,
+        });
+        let resumable: Vec<_> = resumable.collect();
+        if !resumable.is_empty() {
+            let fresh = t.label();
+            let cases = resumable.iter().map(|entry| (entry.0, entry.1)).chain([(FRESH, fresh)]);
+            t.switch(t.load(I32, self.gang.context), self.gang.next, cases);
+            t.place(fresh);
+        }
+
+        plan.liveness.live_in(plan.kernel.entry).iter().for_each(|&register| self.clear_variables(register));
+        let idle = plan.gangs() * plan.width - plan.threads();
+        let is_last = t.compare("eq", t.get(self.gang.number), I32.constant(plan.gangs() as u64 - 1));
+        self.start(
+            plan.kernel.entry,
+            t.select(is_last, t.with("lshr", self.all_lanes(), idle as u64), self.all_lanes()),
+        );
+
+        for (_, label, point, block) in resumable {
+            t.place(label);
+            // Only beside a gang that polls can a round find a barrier still closed.
+            if plan.kernel.polls && point.cause != Cause::Polling {
+                let (open, closed) = (t.label(), t.label());
+                t.branch(t.get(self.gang.released), open, closed);
+                t.place(closed);
+                self.end_turn(AT_BARRIER);
+                t.place(open);
+            }
+            for &register in &point.registers {
+                let held = self.load_from_context(register);
+                self.set_variables(register, &held);
+            }
+            for &other in &point.waiting {
+                t.set(self.pending[&other].0, t.load(I32, self.in_context(suspensions.mask_home(other))));
+            }
+            self.start(block, t.load(I32, self.in_context(MASK_OFFSET)));
+        }
+    }
+
+    fn end_turn(&self, cause: u64) {
+        self.t.set(self.gang.causes, self.t.with("or", self.t.get(self.gang.causes), cause));
+        self.t.jump(self.gang.next);
+    }
+
+    fn in_context(&self, offset: usize) -> Value {
+        self.t.offset(self.gang.context, offset as i64)
+    }
+}

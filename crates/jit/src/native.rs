@@ -1,0 +1,239 @@
+//! Runs blocks in compiled code, and hands one to the interpreter where it must.
+
+use std::hash::Hasher;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHasher;
+use softwarp_engine::{Fault, FaultKind, Progress};
+use softwarp_interp::{Buffer, Machine, PLANE_BYTES, Waiting, WarpState};
+use softwarp_ir::{BlockId, Class, LaneMask, Origin, Reg, Terminator, Trap, WARP_SIZE};
+
+use crate::compiled::Compiled;
+use crate::frame::{self, Frame, Outcome};
+use crate::plan::shape::Shape;
+use crate::plan::suspension::{Cause, FRESH, MASK_OFFSET, Point};
+
+/// How long a block may poll with nothing changing. Then the interpreter takes it, which can also report a deadlock. The
+/// wait is short if other lanes of a polling warp are held back, since they may be the ones that it waits for.
+const STALL: Duration = Duration::from_millis(10);
+const STALL_WITH_HELD_LANES: Duration = Duration::from_micros(300);
+/// How long lanes may be held back by a polling loop that does change something, such as a count of its spins.
+const HOLD: Duration = Duration::from_millis(20);
+
+/// The state of one block in compiled code.
+pub struct Native {
+    compiled: Arc<Compiled>,
+    contexts: Buffer,
+    planes: Buffer,
+    frame: Frame,
+    stalled: Option<(Instant, u64)>,
+    holding: Option<Instant>,
+}
+
+pub enum Step {
+    Progress(Progress),
+    /// The interpreter must go on from here, for this reason.
+    HandOver(Vec<WarpState>, Reason),
+}
+
+pub struct Reason {
+    pub text: &'static str,
+    pub origin: Origin,
+    /// It lies in the kernel's code, not in how long some other block took.
+    pub is_lasting: bool,
+}
+
+impl Native {
+    pub fn new(compiled: Arc<Compiled>, machine: &Machine) -> Self {
+        let contexts = Buffer::new(compiled.plan.gangs() * compiled.suspensions.context_bytes);
+        let planes = Buffer::new(compiled.planes * PLANE_BYTES);
+        let (local, local_limit) = machine.local_memory(0);
+        let frame = Frame {
+            window_start: 0,
+            window_bytes: 0,
+            block_index: [0; 3],
+            shared_limit: machine.shared_memory().1,
+            local_limit,
+            tally: 0,
+            votes: 0,
+            trapped_block: 0,
+            trapped_thread: 0,
+            failed: false,
+            cancel_flag: &machine.launch().cancelled,
+            local,
+            outcall: frame::outcall,
+            machine: std::ptr::null_mut(),
+            sites: compiled.callees.as_ptr(),
+            planes: planes.at(0),
+        };
+        Native { compiled, contexts, planes, frame, stalled: None, holding: None }
+    }
+
+    /// `machine` is the one that `new` was given, here and in `resume`.
+    pub fn start(&mut self, machine: &mut Machine, block: u64) -> Result<Step, Box<Fault>> {
+        machine.start_block(block);
+        let index = machine.block_index();
+        (self.frame.block_index, self.frame.tally) = ([index.x, index.y, index.z], 0);
+        (self.stalled, self.holding) = (None, None);
+        if !self.compiled.suspensions.points.is_empty() {
+            for gang in 0..self.compiled.plan.gangs() {
+                // SAFETY: each context starts with its gang's state.
+                unsafe { *self.context(gang).cast::<u32>() = FRESH };
+            }
+        }
+        self.resume(machine)
+    }
+
+    pub fn resume(&mut self, machine: &mut Machine) -> Result<Step, Box<Fault>> {
+        let window = machine.launch().memory.window();
+        let (bank, shared) = (machine.launch().bank.as_ptr(), machine.shared_memory().0);
+        (self.frame.window_start, self.frame.window_bytes, self.frame.machine) =
+            (window.start, window.len, &raw mut *machine);
+        // SAFETY: the code was compiled for this kernel and block shape, the buffers have the sizes that its plan gives, and
+        // it checks every address of the kernel's against the limits in the frame.
+        let outcome =
+            unsafe { (self.compiled.entry)(&mut self.frame, bank, self.contexts.at(0), shared, self.planes.at(0)) };
+        match outcome {
+            Outcome::Exited => Ok(Step::Progress(Progress::Exited)),
+            Outcome::Polling if !self.has_polled_too_long() => Ok(Step::Progress(Progress::Polling)),
+            Outcome::Polling | Outcome::NeedsInterpreter => {
+                Ok(Step::HandOver(self.warp_states(), self.reason(outcome)))
+            }
+            Outcome::Trapped => Err(self.trap(machine)),
+            Outcome::Failed => Err(machine
+                .take_fault()
+                .unwrap_or_else(|| Fault::of_launch(FaultKind::Internal("an instruction panicked".into())))),
+        }
+    }
+
+    fn trap(&self, machine: &Machine) -> Box<Fault> {
+        let block = self.compiled.plan.kernel.code.block(BlockId(self.frame.trapped_block));
+        let kind = match &block.terminator {
+            Terminator::Trap(Trap::Explicit) => FaultKind::Trap,
+            Terminator::Trap(Trap::Unsupported(what)) => FaultKind::Unsupported(what.clone()),
+            _ => FaultKind::InvalidPc,
+        };
+        let thread = machine.launch().block.position(self.frame.trapped_thread.into());
+        Box::new(Fault { kind, origin: Some(block.origin), block: machine.block_index(), thread })
+    }
+
+    fn has_polled_too_long(&mut self) -> bool {
+        let mut hasher = FxHasher::default();
+        let bytes = self.compiled.plan.gangs() * self.compiled.suspensions.context_bytes;
+        // SAFETY: that is the size of the contexts.
+        hasher.write(unsafe { std::slice::from_raw_parts(self.contexts.at(0), bytes) });
+        let (now, state) = (Instant::now(), hasher.finish());
+        let stalled = self.stalled.filter(|earlier| earlier.1 == state).unwrap_or((now, state));
+        self.stalled = Some(stalled);
+        self.holding = self.holds_lanes().then(|| self.holding.unwrap_or(now));
+        match self.holding {
+            Some(since) => now - stalled.0 > STALL_WITH_HELD_LANES || now - since > HOLD,
+            None => now - stalled.0 > STALL,
+        }
+    }
+
+    fn holds_lanes(&self) -> bool {
+        self.stopped().any(|(gang, point)| self.waiting(gang, point).next().is_some())
+    }
+
+    fn reason(&self, outcome: Outcome) -> Reason {
+        let wanted = |point: &&Point| match point.cause {
+            Cause::Barrier { .. } => false,
+            Cause::Polling => outcome == Outcome::Polling,
+            Cause::NeedsLanes(_) | Cause::NeedsCounting => true,
+        };
+        let point =
+            self.stopped().map(|(_, point)| point).find(wanted).expect("a gang has stopped for the outcome's cause");
+        let block = self.compiled.plan.kernel.code.block(point.block);
+        let (text, origin) = match point.cause {
+            Cause::NeedsCounting => ("it uses named or counted barriers", block.origin),
+            Cause::NeedsLanes(_) => {
+                ("threads of one warp wait for each other in different branches", block.first_origin())
+            }
+            _ => ("a thread waits in a loop while others of its warp have work to do", block.first_origin()),
+        };
+        Reason { text, origin, is_lasting: point.cause != Cause::Polling || self.holds_lanes() }
+    }
+
+    fn warp_states(&self) -> Vec<WarpState> {
+        let Compiled { plan, suspensions, .. } = &*self.compiled;
+        let mut warps: Vec<_> = (0..plan.threads().div_ceil(WARP_SIZE))
+            .map(|_| WarpState { votes: self.frame.votes, ..WarpState::default() })
+            .collect();
+        let mut tally = self.frame.tally;
+        for (gang, point) in self.stopped() {
+            let (warp, first) = (&mut warps[gang * plan.width / WARP_SIZE], gang * plan.width % WARP_SIZE);
+            let waiting = match point.cause {
+                Cause::Barrier { .. } => {
+                    Waiting::Barrier { id: suspensions.barrier, threads: None, votes: std::mem::take(&mut tally) }
+                }
+                _ => Waiting::Ready,
+            };
+            let resumes_at = if let Cause::Barrier { next } = point.cause { next } else { point.block };
+            let own = (point.block, resumes_at, self.read::<LaneMask>(gang, MASK_OFFSET), waiting);
+            let others = self.waiting(gang, point).map(|(block, lanes)| (block, block, lanes, Waiting::Ready));
+            for (block, resumes_at, lanes, waiting) in others.chain([own]) {
+                warp.groups.push((block, lanes << first, waiting));
+                for &register in plan.liveness.live_in(resumes_at) {
+                    let mut values = [0; WARP_SIZE];
+                    (0..plan.width).for_each(|lane| values[first + lane] = self.lane_value(gang, register, lane));
+                    warp.registers.push((register, lanes << first, values));
+                }
+            }
+        }
+        warps
+    }
+
+    fn lane_value(&self, gang: usize, register: Reg, lane: usize) -> u64 {
+        let Compiled { plan, suspensions, .. } = &*self.compiled;
+        let ([main, extra], class) = (suspensions.home(register), plan.kernel.code.class(register));
+        let element = |offset: usize, index: usize| match class {
+            Class::B64 => self.read::<u64>(gang, offset + 8 * index),
+            _ => self.read::<u32>(gang, offset + 4 * index).into(),
+        };
+        match plan.register_shape(register) {
+            Shape::Affine(affine) => {
+                let room = affine.wrap.as_ref().map_or(0, |_| self.read(gang, extra));
+                affine.lane(lane, affine.base.constant().unwrap_or_else(|| element(main, 0)), room)
+            }
+            &Shape::Indexed { signed, scale } => {
+                let index: u32 = self.read(gang, extra + 4 * lane);
+                element(main, 0).wrapping_add_signed(scale.wrapping_mul(if signed {
+                    (index as i32).into()
+                } else {
+                    index.into()
+                }))
+            }
+            Shape::Varying if class == Class::Pred => element(main, 0) >> lane,
+            Shape::Varying => element(main, lane),
+        }
+    }
+
+    /// The gangs that have not exited, and where they stand.
+    fn stopped(&self) -> impl Iterator<Item = (usize, &Point)> {
+        (0..self.compiled.plan.gangs())
+            .filter_map(|gang| Some((gang, self.compiled.suspensions.point(self.read(gang, 0))?)))
+    }
+
+    /// The lanes of a stopped gang that wait elsewhere.
+    fn waiting<'a>(&'a self, gang: usize, point: &'a Point) -> impl Iterator<Item = (BlockId, LaneMask)> + 'a {
+        let masks = point
+            .waiting
+            .iter()
+            .map(move |&block| (block, self.read(gang, self.compiled.suspensions.mask_home(block))));
+        masks.filter(|&(_, lanes)| lanes != 0)
+    }
+
+    fn context(&self, gang: usize) -> *mut u8 {
+        self.contexts.at(gang * self.compiled.suspensions.context_bytes)
+    }
+
+    fn read<T: Copy + Into<u64>>(&self, gang: usize, offset: usize) -> T {
+        assert!(
+            gang < self.compiled.plan.gangs() && offset + size_of::<T>() <= self.compiled.suspensions.context_bytes
+        );
+        // SAFETY: in bounds, and any bits make an unsigned integer.
+        unsafe { self.context(gang).add(offset).cast::<T>().read_unaligned() }
+    }
+}

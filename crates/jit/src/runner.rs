@@ -1,0 +1,117 @@
+//! Chooses, block by block, between compiled code and the interpreter.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use softwarp_engine::{BlockRunner, Fault, FaultKind, Launch, Progress, Wait};
+use softwarp_interp::{Machine, Runner as Interpreting};
+
+use crate::Loaded;
+use crate::native::{Native, Reason, Step};
+use crate::tier::Tier;
+
+/// After this many more handovers than blocks finished in compiled code, a kernel stays with the interpreter.
+const MAX_HANDOVERS: u64 = 32;
+
+pub struct Runner {
+    loaded: Arc<Loaded>,
+    tier: Arc<Tier>,
+    /// The machine lives here until the interpreter is first needed, and in the interpreter from then on.
+    machine: Option<Machine>,
+    interpreting: Option<Interpreting>,
+    native: Option<Native>,
+    is_native: bool,
+    resumptions: u64,
+}
+
+impl Runner {
+    pub fn new(loaded: Arc<Loaded>, tier: Arc<Tier>, launch: &Arc<Launch>) -> Self {
+        let machine = Some(Machine::new(&loaded.kernel, launch));
+        Runner { loaded, tier, machine, interpreting: None, native: None, is_native: false, resumptions: 0 }
+    }
+
+    fn interpreter(&mut self) -> &mut Interpreting {
+        self.interpreting
+            .get_or_insert_with(|| Interpreting::new(self.loaded.decoded(), self.machine.take().expect("a machine")))
+    }
+
+    fn interpret(
+        &mut self,
+        run: impl FnOnce(&mut Interpreting) -> Result<Progress, Box<Fault>>,
+    ) -> Result<Progress, Box<Fault>> {
+        self.is_native = false;
+        let warming = self.tier.is_warming();
+        let interpreter = self.interpreter();
+        let started = warming.then(Instant::now);
+        let progress = run(interpreter);
+        // Waiting would be no faster in compiled code.
+        if let Some(started) = started.filter(|_| !matches!(progress, Ok(Progress::Polling))) {
+            self.tier.warm(started.elapsed());
+        }
+        progress
+    }
+
+    /// Starts `block`, or without one goes on.
+    fn run_native(&mut self, block: Option<u64>) -> Result<Progress, Box<Fault>> {
+        self.is_native = true;
+        let machine =
+            self.machine.as_mut().or(self.interpreting.as_mut().map(Interpreting::machine)).expect("a machine");
+        let native = self.native.as_mut().expect("compiled code");
+        let step = match block {
+            Some(block) => native.start(machine, block)?,
+            None => native.resume(machine)?,
+        };
+        let handovers = &self.tier.handovers;
+        match step {
+            Step::Progress(progress) => {
+                if progress == Progress::Exited {
+                    let _ = handovers.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+                }
+                Ok(progress)
+            }
+            Step::HandOver(warps, Reason { text, origin, is_lasting }) => {
+                if is_lasting && handovers.fetch_add(1, Relaxed) == 0 {
+                    self.tier.explain(|| {
+                        let place = self.loaded.kernel.place(origin);
+                        let (file, line) = place.source.unwrap_or(("its PTX".into(), place.ptx_line));
+                        format!("{text} ({file}:{line})")
+                    });
+                }
+                self.interpreter().adopt(warps);
+                self.interpret(Interpreting::resume)
+            }
+        }
+    }
+}
+
+impl BlockRunner for Runner {
+    fn start(&mut self, block: u64) -> Result<Progress, Box<Fault>> {
+        if self.native.is_none() {
+            let compiled =
+                self.tier.compiled().map_err(|error| Fault::of_launch(FaultKind::Internal(error.to_owned())))?;
+            let machine =
+                self.machine.as_mut().or(self.interpreting.as_mut().map(Interpreting::machine)).expect("a machine");
+            self.native = compiled.map(|compiled| Native::new(compiled.clone(), machine));
+        }
+        if self.native.is_some() && self.tier.handovers.load(Relaxed) < MAX_HANDOVERS {
+            self.run_native(Some(block))
+        } else {
+            self.interpret(|interpreter| interpreter.start(block))
+        }
+    }
+
+    fn resume(&mut self) -> Result<Progress, Box<Fault>> {
+        self.resumptions += 1;
+        if self.is_native { self.run_native(None) } else { self.interpret(Interpreting::resume) }
+    }
+
+    /// A block in compiled code always looks alive: one that stalls goes to the interpreter, and is judged there.
+    fn fingerprint(&self) -> u64 {
+        self.interpreting.as_ref().filter(|_| !self.is_native).map_or(self.resumptions, BlockRunner::fingerprint)
+    }
+
+    fn waits(&self) -> Vec<Wait> {
+        self.interpreting.as_ref().filter(|_| !self.is_native).map_or_else(Vec::new, BlockRunner::waits)
+    }
+}

@@ -7,9 +7,9 @@ use crate::operands::{Case, mix};
 #[derive(Clone, Copy)]
 pub enum Judge {
     Exact,
-    /// Any f64 NaN will do for another, where at least this many of a and b are NaN.
+    /// Any f64 NaN will do for another, where all the operands at these places are NaN.
     AnyDoubleNan {
-        nan_operands: usize,
+        nan_operands: &'static [usize],
     },
     Approximate(Approximation),
 }
@@ -39,7 +39,7 @@ impl Form {
             Judge::Exact => result,
             Judge::AnyDoubleNan { nan_operands } => {
                 let is_nan = |bits: &u64| f64::from_bits(*bits).is_nan();
-                if is_nan(&result) && case.into_iter().take(2).filter(is_nan).count() >= nan_operands {
+                if is_nan(&result) && nan_operands.iter().all(|&index| is_nan(&case[index])) {
                     u64::MAX
                 } else {
                     result

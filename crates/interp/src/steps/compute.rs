@@ -34,11 +34,13 @@ unsafe fn whole<F: Fixed>(planes: Planes, slots: &[Slot; INLINE_SLOTS]) {
     unsafe {
         if const { matches!(F::OP, Op::Float(_, FloatType::F64, _)) } {
             let quick = all_lanes::<F, u64, false>(inputs);
-            let mut any_nan = false;
-            for bits in &quick {
-                any_nan |= f64::from_bits(*bits).is_nan();
+            // The sum carries into the top bit just for a NaN. Unlike a comparison, this stays in vector registers.
+            let carries = quick.iter().fold(0, |carries, bits| carries | ((bits & u64::MAX >> 1) + ((1 << 52) - 1)));
+            if carries >> 63 != 0 {
+                planes.write(output, all_lanes::<F, u64, true>(inputs))
+            } else {
+                planes.write(output, quick)
             }
-            if any_nan { planes.write(output, all_lanes::<F, u64, true>(inputs)) } else { planes.write(output, quick) }
         } else if const { matches!(F::OP.signature().result, Class::B64) } {
             planes.write(output, all_lanes::<F, u64, true>(inputs));
         } else {

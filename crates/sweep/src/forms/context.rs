@@ -42,7 +42,7 @@ pub(super) fn add(forms: &mut Forms) {
         ("bf16x2", BF16, 32),
     ];
     for (name, format, bits) in types {
-        let mut add = |pattern: String, nan_operands| {
+        let mut add = |pattern: String, nan_operands: &'static [usize]| {
             for form in
                 forms.add(Floats(format), bits, &pattern.replace('%', name)).iter_mut().filter(|_| format == F64)
             {
@@ -50,9 +50,9 @@ pub(super) fn add(forms: &mut Forms) {
             }
         };
         for rest in FUSION.trim().lines() {
-            add(format!("mul.% t#, a#, b#; {}", rest.trim()), 0);
+            add(format!("mul.% t#, a#, b#; {}", rest.trim()), &[]);
         }
-        add("mul.% t#, a#, b#; neg.% u#, t#; add.% d#, u#, c#".into(), 0);
+        add("mul.% t#, a#, b#; neg.% u#, t#; add.% d#, u#, c#".into(), &[]);
 
         let op = if format.bits() == 16 { "add.noftz" } else { "add" };
         for (start, space, cell) in [("", "global", "[out]"), (CELL, "shared", "[t32]")] {
@@ -62,7 +62,7 @@ pub(super) fn add(forms: &mut Forms) {
             }
             let (store, load) =
                 (format!("st.volatile.{space}.b# {cell}, a#"), format!("ld.volatile.{space}.b# d#, {cell}"));
-            add(format!("{start} {store}; red.{space}.{op}.% {cell}, b#; {load}"), 2);
+            add(format!("{start} {store}; red.{space}.{op}.% {cell}, b#; {load}"), &[0, 1]);
         }
     }
     forms.add(Floats(F32), 32, SINGLE_FUSION);

@@ -99,6 +99,11 @@ pub(super) fn add(forms: &mut Forms) {
     forms.add(Floats(F16), 16, "set.<lt|neu>.f16.f16 t16, a16, b16; xor.b16 d16, t16, c16");
     // The assembler may swap these operands, and with them the NaN that wins.
     for form in forms.add(Floats(F64), 64, "add<|.rn|.rz|.rm|.rp>.f64 d64, a64, b64") {
-        form.judge = Judge::AnyDoubleNan { nan_operands: 2 };
+        form.judge = Judge::AnyDoubleNan { nan_operands: &[0, 1] };
+    }
+    // Swapping the factors would likewise decide between a and c. The recording has c, and we give a.
+    let is_double_fma = |text: &str| ["fma", "mad"].contains(&&text[..3]) && text.ends_with(".f64 d64, a64, b64, c64");
+    for form in forms.0.iter_mut().filter(|form| is_double_fma(&form.text)) {
+        form.judge = Judge::AnyDoubleNan { nan_operands: &[0, 2] };
     }
 }

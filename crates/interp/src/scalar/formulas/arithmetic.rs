@@ -82,8 +82,8 @@ pub(super) fn double<M: Math>(op: FloatOp, mode: FloatMode, arguments: Arguments
 
 /// An f64 operation hands on a NaN argument, made quiet. With none, it makes a negative NaN with no payload.
 ///
-/// Among several NaNs the card prefers b, then c, then a; but its assembler is free to swap the operands of an addition,
-/// and has been seen to, and its division prefers a.
+/// Among several NaNs the card prefers b, then c, then a, and its division prefers a. But its assembler is free to swap
+/// addends or factors, so no program can rely on that. We put both factors before the addend, as x86 does for nothing.
 #[inline(always)]
 pub(super) fn mend_nan<M: Math>(op: FloatOp, result: Value<M, f64>, arguments: Arguments<M>) -> Value<M, f64> {
     result.is_nan().mend(
@@ -91,7 +91,7 @@ pub(super) fn mend_nan<M: Math>(op: FloatOp, result: Value<M, f64>, arguments: A
         #[inline(always)]
         || {
             let [a, b, c] = arguments.operands(op);
-            let [first, second, third] = if matches!(op, FloatOp::Add | FloatOp::Div) { [a, b, a] } else { [b, c, a] };
+            let [first, second, third] = if matches!(op, FloatOp::Add | FloatOp::Div) { [a, b, c] } else { [b, a, c] };
             let mut nan = result.constant(f64::from_bits(0xfff8 << 48));
             if op.arity() > 2 {
                 nan = prefer_nan(third, nan);

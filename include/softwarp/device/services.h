@@ -9,9 +9,16 @@ extern "C" {
 // clang turns a call of printf into one of vprintf.
 __device__ int printf(const char *format, ...);
 __device__ int vprintf(const char *format, const char *arguments);
-__device__ void *malloc(size_t bytes) __attribute__((nothrow, malloc));
+__device__ void *__softwarp_malloc(size_t bytes) __asm__("malloc") __attribute__((nothrow));
 __device__ void free(void *pointer) __attribute__((nothrow));
 __device__ void __assertfail(const char *text, const char *file, unsigned line, const char *function, size_t char_size);
+}
+
+// The optimiser would drop an allocation that is only compared and freed, and take it to have succeeded.
+__SOFTWARP_DEVICE void *malloc(size_t bytes) {
+  void *pointer = __softwarp_malloc(bytes);
+  asm volatile("" ::"l"(pointer));
+  return pointer;
 }
 
 // What glibc's assert expands to, and its printf under _FORTIFY_SOURCE.

@@ -1,0 +1,3 @@
+// --fmad=false keeps every product and sum apart.
+// flags: --fmad=false
+#include "contraction.cu"

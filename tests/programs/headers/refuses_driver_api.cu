@@ -1,0 +1,10 @@
+// cuda.h can be included, but its functions are refused by name.
+// compilers: clang
+// exit: 125
+// stderr: 'cuInit' is unavailable
+// stderr: use nvcc
+#include <cuda.h>
+
+CUresult start() { return cuInit(0); }
+
+int main() {}

@@ -33,6 +33,8 @@ pub struct Configuration {
     pub threads: usize,
     pub listener: Arc<dyn Listener>,
     pub observer: Option<Arc<dyn HostObserver>>,
+    /// Keeps allocations apart, and freed addresses out of use, so that a stray access hits nothing.
+    pub spread_out: bool,
     /// Chooses the order in which streams take turns.
     pub seed: Option<u64>,
 }
@@ -46,15 +48,26 @@ impl Configuration {
         struct Deaf;
         impl Listener for Deaf {}
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        Configuration { description, devices: 1, threads, listener: Arc::new(Deaf), observer: None, seed: None }
+        Configuration {
+            description,
+            devices: 1,
+            threads,
+            listener: Arc::new(Deaf),
+            observer: None,
+            spread_out: false,
+            seed: None,
+        }
     }
 }
 
 impl Platform {
     pub fn new(engine: Arc<dyn Engine>, configuration: Configuration) -> Result<Arc<Platform>> {
-        let Configuration { description, devices, threads, listener, observer, seed } = configuration;
+        let Configuration { description, devices, threads, listener, observer, spread_out, seed } = configuration;
         let memory = AddressSpace::new()
             .map_err(|error| Error::System(format!("cannot reserve addresses for device memory: {error}")))?;
+        if spread_out {
+            memory.spread_out();
+        }
         let platform = Arc::new(Platform {
             description,
             devices,
@@ -102,6 +115,11 @@ impl Platform {
             elapsed: launch.elapsed,
         });
         launches.collect()
+    }
+
+    /// Lets queued work finish, as far as it can without the host. The program learns nothing from it.
+    pub fn linger(&self) {
+        self.queue.linger_for_all();
     }
 
     /// Stops running kernels and drops queued work, before the process ends. A context that had any fails from now

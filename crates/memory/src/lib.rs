@@ -17,6 +17,7 @@
 mod arena;
 mod ranges;
 mod space;
+mod spacing;
 mod span;
 
 pub use ranges::RangeAllocator;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::arena::Arena;
+use crate::spacing::{PAGE, Spacing, constant_gap};
 use crate::{ALIGNMENT, DEVICE_BIT, GRANULE, RangeAllocator, Span};
 
 /// Room for the 64 KiB of each of 4,096 modules.
@@ -79,6 +80,7 @@ struct Tables {
     /// In distances below the end of the constant region.
     constants: RangeAllocator,
     retained: BTreeSet<u64>,
+    spacing: Option<Spacing>,
 }
 
 impl AddressSpace {
@@ -98,10 +100,16 @@ impl AddressSpace {
             general: RangeAllocator::new(constants.end..end),
             constants: RangeAllocator::new(0..constants.end - start),
             retained: BTreeSet::new(),
+            spacing: None,
         };
         let space = AddressSpace { arena, constants, window: AtomicU64::new(0), tables: RwLock::new(tables) };
         space.publish_window(&space.tables());
         Ok(space)
+    }
+
+    /// Keeps allocations far apart and on pages of their own, and freed addresses out of use. Call it before the first.
+    pub fn spread_out(&self) {
+        self.tables_mut().spacing.get_or_insert_default();
     }
 
     /// How many bytes can be allocated in all, constants aside.
@@ -149,8 +157,8 @@ impl AddressSpace {
         if bytes > self.capacity() || (kind == Kind::Constant && alignment > GRANULE) {
             return Err(no_room);
         }
-        let padded = padded(bytes);
         let mut tables = self.tables_mut();
+        let padded = tables.padded(kind, bytes);
         let host = if kind == Kind::Constant {
             // It is the far end, in distance, that must be aligned: pad the near end to match.
             let room = padded.next_multiple_of(alignment.max(ALIGNMENT));
@@ -161,7 +169,12 @@ impl AddressSpace {
             self.constants.end - distance - room
         } else {
             let least = if padded >= *HUGE.start() { GRANULE } else { ALIGNMENT };
-            tables.general.allocate(padded, alignment.max(least)).ok_or(no_room)?
+            let Tables { general, spacing, .. } = &mut *tables;
+            let start = match spacing {
+                Some(spacing) => spacing.allocate(general, padded, alignment.max(least)),
+                None => general.allocate(padded, alignment.max(least)),
+            };
+            start.ok_or(no_room)?
         };
         if HUGE.contains(&padded) {
             self.arena.use_huge_pages(host..host + padded, true);
@@ -174,11 +187,13 @@ impl AddressSpace {
 
     /// Frees the allocation that starts at `address`, and says what it was.
     pub fn free(&self, address: u64) -> Result<Allocation, MemoryError> {
-        let allocation = self.tables_mut().live.remove(&address).ok_or(MemoryError::NotAllocated { address })?;
-        let (host, padded) = (address & !DEVICE_BIT, padded(allocation.bytes));
+        let mut tables = self.tables_mut();
+        let allocation = tables.live.remove(&address).ok_or(MemoryError::NotAllocated { address })?;
+        let (host, padded) = (address & !DEVICE_BIT, tables.padded(allocation.kind, allocation.bytes));
+        let small = padded < *HUGE.start() && tables.spacing.is_none();
+        drop(tables);
         let range = host..host + padded;
         // Nobody owns the range now, so the slow part needs no lock.
-        let small = padded < *HUGE.start();
         if small {
             self.arena.scrub(range.clone());
         } else {
@@ -190,6 +205,8 @@ impl AddressSpace {
         let mut tables = self.tables_mut();
         if allocation.kind == Kind::Constant {
             tables.constants.free(self.constants.end - range.end, padded);
+        } else if let Tables { general, spacing: Some(spacing), .. } = &mut *tables {
+            spacing.free(general, host, self.capacity() / 4);
         } else {
             tables.general.free(host, padded);
             if small {
@@ -319,9 +336,15 @@ impl Kind {
     }
 }
 
-/// Even an empty allocation has an address of its own.
-fn padded(bytes: u64) -> u64 {
-    bytes.max(1).next_multiple_of(ALIGNMENT)
+impl Tables {
+    /// Even an empty allocation has an address of its own.
+    fn padded(&self, kind: Kind, bytes: u64) -> u64 {
+        match (&self.spacing, kind) {
+            (None, _) => bytes.max(1).next_multiple_of(ALIGNMENT),
+            (Some(_), Kind::Constant) => (bytes + constant_gap(bytes)).next_multiple_of(PAGE),
+            (Some(_), _) => bytes.max(1).next_multiple_of(PAGE),
+        }
+    }
 }
 
 fn registration(span: &Span) -> Allocation {

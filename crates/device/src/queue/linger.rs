@@ -24,6 +24,11 @@ pub(super) struct Patience {
 }
 
 impl Queue {
+    pub fn linger_for_all(&self) {
+        let ends: Vec<_> = self.table.lock().busy.values().map(|backlog| backlog.stream.marker()).collect();
+        ends.iter().for_each(|end| self.linger(end));
+    }
+
     pub(super) fn linger(&self, marker: &Marker) {
         self.want(marker);
         let (start, signal) = (Instant::now(), Arc::new(Condvar::new()));

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, value_parser};
 use softwarp_protocol::{EngineChoice, Settings};
 
+use crate::check::Check;
 use crate::compiler::Kind;
 
 /// A software GPU: runs unmodified CUDA programs on the CPU
@@ -15,6 +16,8 @@ use crate::compiler::Kind;
 pub enum Command {
     /// Run a CUDA source file, or any command, on the software GPU
     Run(Run),
+    /// Run it and find its bugs: bad accesses, uninitialised values, races, leaks
+    Check(Check),
     /// Compile with nvcc or clang, behind nvcc's flags
     #[command(disable_help_flag = true)]
     Cc {

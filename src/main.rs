@@ -8,6 +8,7 @@ mod binary;
 mod bundle;
 mod cache;
 mod cc;
+mod check;
 mod cli;
 mod compiler;
 mod doctor;
@@ -39,13 +40,17 @@ fn main() -> ExitCode {
 /// Returns the exit status.
 fn execute(command: Command) -> Result<u8> {
     let mut settings = Settings::from_environment().map_err(usage)?;
-    if let Command::Run(cli::Run { machine, .. }) | Command::Env(machine) = &command {
+    if let Command::Run(cli::Run { machine, .. })
+    | Command::Check(check::Check { run: cli::Run { machine, .. }, .. })
+    | Command::Env(machine) = &command
+    {
         machine.apply(&mut settings);
     }
     let device = DeviceDescription::named(&settings.device).map_err(usage)?.compute_capability();
     let cache = Cache::open(settings.cache.as_deref())?;
     match command {
         Command::Run(run) => return run::main(&run, settings, &cache, device),
+        Command::Check(check) => return check::main(&check, settings, &cache, device),
         Command::Doctor { binary } => return doctor::main(binary.as_deref(), &cache, device),
         Command::Cc { arguments } => cc::main(&arguments, &cache, device)?,
         Command::Env(machine) => show::environment(&cache, machine.compiler, &settings)?,

@@ -22,6 +22,12 @@ use crate::failure::{CANNOT_GO_ON, Context, Result, TIMED_OUT, tell, usage};
 use crate::toolkit::{self, Runtime};
 
 pub fn main(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result<u8> {
+    let (ending, records) = execute(run, settings, cache, device)?;
+    Ok(status(ending, has_failed(&records), run.timeout))
+}
+
+/// Says how the program ended, and what its processes wrote.
+pub fn execute(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result<(Ending, Vec<Record>)> {
     let mut words = run.command.clone();
     let target = PathBuf::from(&words[0]);
     let (program, compiler) = if Language::of(&target).is_some() {
@@ -49,9 +55,11 @@ pub fn main(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result
     let ending = supervise(&program, &words, variables, run.timeout)?;
 
     // The program may have emptied the temporary folder.
-    let written = Record::read_all(records.path()).unwrap_or_default();
-    drop(records);
-    Ok(status(ending, written.iter().any(|record| matches!(record, Record::Failed { .. })), run.timeout))
+    Ok((ending, Record::read_all(records.path()).unwrap_or_default()))
+}
+
+pub fn has_failed(records: &[Record]) -> bool {
+    records.iter().any(|record| matches!(record, Record::Failed { .. }))
 }
 
 /// The program's name, and the compiler's arguments.
@@ -81,7 +89,7 @@ fn find_target(name: &OsStr) -> Result<PathBuf> {
     })
 }
 
-fn status(ending: Ending, has_failed: bool, limit: Option<Duration>) -> u8 {
+pub fn status(ending: Ending, has_failed: bool, limit: Option<Duration>) -> u8 {
     match ending {
         Ending::TimedOut => {
             tell(&format!("timeout: the program was stopped after {} s", limit.unwrap_or_default().as_secs_f64()));

@@ -32,7 +32,19 @@ pub enum Record {
     Checked {
         launches: u64,
     },
+    /// So many launches were queued and never finished.
+    Unchecked {
+        launches: u64,
+    },
     Finding(Box<Finding>),
+    /// A finding unless it is cleared later. It is written early because the process may not live to write it.
+    Suspected {
+        id: u64,
+        finding: Box<Finding>,
+    },
+    Cleared {
+        id: u64,
+    },
 }
 
 impl Record {

@@ -1,0 +1,165 @@
+//! `softwarp check`: run the program with the checker in its library, and report what all its processes found.
+
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use softwarp_protocol::finding::{Checks, Kind};
+use softwarp_protocol::{EngineChoice, Settings};
+use softwarp_report::{Gap, Report, Selection, Suppressions};
+
+use crate::cache::Cache;
+use crate::cli::Run;
+use crate::failure::{CANNOT_GO_ON, Context, Result, usage};
+use crate::run::{self, supervisor::Ending};
+
+#[derive(Args)]
+pub struct Check {
+    /// Write the findings as JSON too
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write the findings as SARIF too
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Write the report here and not to standard error; %p stands for softwarp's process id
+    #[arg(long, value_name = "FILE")]
+    log_file: Option<String>,
+    /// Report only these kinds: out-of-bounds, use-after-free, misaligned, uninitialized, race, barrier, host-access,
+    /// api, leak
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',')]
+    kind: Vec<Kind>,
+    /// Report all but these kinds
+    #[arg(long, value_name = "KIND,…", value_delimiter = ',')]
+    skip_kind: Vec<Kind>,
+    /// Report only the kinds that this tool of compute-sanitizer is for
+    #[arg(long, value_delimiter = ',')]
+    tool: Vec<Tool>,
+    /// Report only findings in kernels of this name, in which * stands for anything
+    #[arg(long, value_name = "PATTERN")]
+    kernel: Vec<String>,
+    /// Leave out the findings that this file lists, as lines of KIND:PATTERN
+    #[arg(long, value_name = "FILE")]
+    suppressions: Vec<PathBuf>,
+    /// Whether memory that is never freed is a finding
+    #[arg(long, default_value = "full")]
+    leak_check: LeakCheck,
+    /// Report threads that store the same value as a race too
+    #[arg(long)]
+    same_value_races: bool,
+    /// The exit status if there are findings; 0 keeps the program's own
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    error_exitcode: u8,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Tool {
+    Memcheck,
+    Racecheck,
+    Initcheck,
+    Synccheck,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum LeakCheck {
+    Full,
+    No,
+}
+
+/// A file that is made before the program runs, so that a wrong path does not cost the run.
+struct Output {
+    path: PathBuf,
+    file: File,
+}
+
+pub fn main(check: &Check, settings: Settings, cache: &Cache, device: u32) -> Result<u8> {
+    let selection =
+        Selection { kinds: check.kinds()?, kernels: check.kernel.clone(), suppressions: check.read_rules()? };
+    let log = check.log_file.as_deref().map(log_path);
+    let [log, json, sarif] =
+        [&log, &check.json, &check.sarif].map(|path| path.as_deref().map(Output::create).transpose());
+    let (log, json, sarif) = (log?, json?, sarif?);
+
+    // Only the interpreter can be observed.
+    let checks = Checks { kinds: selection.kinds.clone(), same_value_races: check.same_value_races };
+    let settings = Settings { check: Some(checks), engine: EngineChoice::Interp, ..settings };
+    let (ending, records) = run::execute(&check.run, settings, cache, device)?;
+    let has_failed = run::has_failed(&records);
+    let report = Report::new(records, &selection, !matches!(ending, Ending::Exited(_)));
+
+    let written = [
+        json.map_or(Ok(()), |output| output.write(&report.json())),
+        sarif.map_or(Ok(()), |output| output.write(&report.sarif())),
+    ];
+    match log {
+        Some(output) => output.write(&report.text(false))?,
+        // With standard error closed there is nobody to tell.
+        None => _ = io::stderr().write_all(report.text(wants_colour()).as_bytes()),
+    }
+    written.into_iter().collect::<Result<()>>()?;
+
+    let own = run::status(ending, has_failed, check.run.timeout);
+    // A program may end with kernels in flight; it cannot choose that softwarp misses its work.
+    let is_blind = report.gaps().iter().any(|gap| !matches!(gap, Gap::UnfinishedLaunches(_) | Gap::CutShort));
+    Ok(match own {
+        _ if report.has_findings() && check.error_exitcode != 0 => check.error_exitcode,
+        0 if is_blind => CANNOT_GO_ON,
+        own => own,
+    })
+}
+
+impl Check {
+    fn kinds(&self) -> Result<Vec<Kind>> {
+        let is_chosen = |kind: Kind| self.kind.contains(&kind) || self.tool.iter().any(|tool| tool.covers(kind));
+        let is_skipped =
+            |kind| self.skip_kind.contains(&kind) || kind == Kind::Leak && self.leak_check == LeakCheck::No;
+        let wants_all = self.kind.is_empty() && self.tool.is_empty();
+        let kinds: Vec<_> =
+            Kind::ALL.into_iter().filter(|&kind| (wants_all || is_chosen(kind)) && !is_skipped(kind)).collect();
+        if kinds.is_empty() { Err(usage("these options leave nothing to check")) } else { Ok(kinds) }
+    }
+
+    fn read_rules(&self) -> Result<Suppressions> {
+        let mut suppressions = Suppressions::default();
+        for path in &self.suppressions {
+            let shown = path.display();
+            let text = fs::read_to_string(path).map_err(|error| usage(format!("cannot read {shown}: {error}")))?;
+            suppressions.read(&text).map_err(|error| usage(format!("{shown}:{}: {}", error.line, error.complaint)))?;
+        }
+        Ok(suppressions)
+    }
+}
+
+impl Tool {
+    fn covers(self, kind: Kind) -> bool {
+        match self {
+            Tool::Racecheck => kind == Kind::Race,
+            Tool::Initcheck => kind == Kind::Uninitialized,
+            Tool::Synccheck => kind == Kind::Barrier,
+            Tool::Memcheck => !matches!(kind, Kind::Race | Kind::Uninitialized | Kind::Barrier),
+        }
+    }
+}
+
+impl Output {
+    fn create(path: &Path) -> Result<Output> {
+        let file = File::create(path).map_err(|error| usage(format!("cannot write {}: {error}", path.display())))?;
+        Ok(Output { path: path.to_owned(), file })
+    }
+
+    fn write(mut self, text: &str) -> Result<()> {
+        self.file.write_all(text.as_bytes()).cannot(format!("write {}", self.path.display()))
+    }
+}
+
+fn log_path(pattern: &str) -> PathBuf {
+    let id = std::process::id().to_string();
+    pattern.split("%%").map(|part| part.replace("%p", &id)).collect::<Vec<_>>().join("%").into()
+}
+
+fn wants_colour() -> bool {
+    let variable = |name| std::env::var_os(name).unwrap_or_default();
+    io::stderr().is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+}

@@ -29,7 +29,7 @@ pub use machine::{Machine, SHARED_GUARD_BYTES};
 pub use outcall::{Outcall, PLANE_BYTES};
 pub use runner::{Runner, WarpState};
 use steps::Handlers;
-pub use steps::shuffle_source;
+pub use softwarp_ir::shuffle_source;
 pub use warp::Waiting;
 
 #[derive(Clone, Copy)]

@@ -114,6 +114,11 @@ impl Kernel {
         self.sources.place(origin)
     }
 
+    /// Whether two origins are one PTX instruction, of which inlining has made copies.
+    pub fn is_same_instruction(&self, a: Origin, b: Origin) -> bool {
+        self.sources.instruction(a) == self.sources.instruction(b)
+    }
+
     /// The source positions of an instruction and of the inlined calls that lead to it, innermost first.
     pub fn frames(&self, origin: Origin) -> Vec<SourceFrame> {
         self.sources.frames(origin)

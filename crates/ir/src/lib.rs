@@ -16,6 +16,7 @@ mod op;
 mod passes;
 mod print;
 mod program;
+mod shuffle;
 mod source;
 pub mod window;
 
@@ -23,6 +24,7 @@ pub use code::*;
 pub use kernel::{Dim3, Kernel, Layout, Missing, Parameter, SharedVariable};
 pub use op::*;
 pub use program::{LowerError, Program, Variable, VariableId};
+pub use shuffle::shuffle_source;
 pub use source::{Origin, Place, SourceFrame};
 
 /// How many threads execute an instruction together.

@@ -82,6 +82,11 @@ impl SourceMap {
         }
     }
 
+    pub fn instruction(&self, origin: Origin) -> (FunctionId, u32) {
+        let (function, line, _) = self.origins[origin.0 as usize];
+        (function, line)
+    }
+
     pub fn frames(&self, origin: Origin) -> Vec<SourceFrame> {
         let ids = std::iter::successors(self.origins[origin.0 as usize].2, |id| self.frames[id.0 as usize].caller);
         let describe = |id: FrameId| {

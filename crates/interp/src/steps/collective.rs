@@ -1,13 +1,11 @@
 //! Shuffles, votes, matches and reductions.
 
-use softwarp_ir::{Collective, LaneMask, Operation, Reduction, ShuffleMode, WARP_SIZE};
+use softwarp_ir::{Collective, LaneMask, Operation, Reduction, ShuffleMode, WARP_SIZE, shuffle_source};
 
 use super::control::stop;
 use super::{Detail, Planes, Step, Stop, Work, each_lane};
 use crate::machine::{Machine, lanes};
 use crate::vectors::Vectors;
-
-const LANE_BITS: u32 = WARP_SIZE as u32 - 1;
 
 /// A collective whose members are all among the active lanes. Otherwise the lanes stop, and wait in the runner.
 pub(super) struct Meet;
@@ -101,22 +99,6 @@ pub(crate) fn exchange<'a>(planes: Planes, present: LaneMask, detail_of: &dyn Fn
         };
         detail.results.iter().zip(results).for_each(|(&place, result)| planes.set(place, lane, result));
     }
-}
-
-/// The lane that `lane` reads, and whether it is the one asked for. See `shfl.sync` in the PTX manual.
-#[inline(always)]
-pub fn shuffle_source(mode: ShuffleMode, lane: u32, distance: u32, segment: u32) -> (u32, bool) {
-    let (distance, clamp, segment_mask) = (distance & LANE_BITS, segment & LANE_BITS, segment >> 8 & LANE_BITS);
-    let first = lane & segment_mask;
-    let bound = (first | clamp & !segment_mask) as i32;
-    let source = match mode {
-        ShuffleMode::Up => lane.wrapping_sub(distance),
-        ShuffleMode::Down => lane + distance,
-        ShuffleMode::Butterfly => lane ^ distance,
-        ShuffleMode::Index => first | distance & !segment_mask,
-    };
-    let valid = if mode == ShuffleMode::Up { source as i32 >= bound } else { source as i32 <= bound };
-    (if valid { source } else { lane }, valid)
 }
 
 fn reduce(reduction: Reduction, a: u32, b: u32) -> u32 {

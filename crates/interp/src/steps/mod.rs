@@ -21,7 +21,6 @@ use softwarp_engine::Values;
 use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Op, Operation, Origin, Space, WARP_SIZE};
 
 pub(crate) use collective::exchange;
-pub use collective::shuffle_source;
 pub(crate) use lanewise::locate;
 
 use crate::machine::Machine;

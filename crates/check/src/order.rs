@@ -1,0 +1,56 @@
+//! The order among launches and copies, which streams, events and the host's waits make.
+
+use smallvec::SmallVec;
+use softwarp_protocol::finding::HostSite;
+
+/// A launch, a copy or a fill, and its place in that order.
+#[derive(Clone, Debug, Default)]
+pub struct Work {
+    pub stream: u64,
+    /// Counts from 1, and rises along the stream.
+    pub tick: u64,
+    /// All that ends before this work starts. Earlier work of its own stream need not be in it.
+    pub after: Clock,
+    /// The call that queued it.
+    pub site: HostSite,
+}
+
+/// For each stream, the last tick that is known to be over.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    /// Holds for every stream.
+    floor: u64,
+    streams: SmallVec<[(u64, u64); 4]>,
+}
+
+impl Work {
+    /// Whether the work at `tick` of `stream` ends before this starts.
+    pub fn follows(&self, stream: u64, tick: u64) -> bool {
+        stream == self.stream && tick < self.tick || self.after.covers(stream, tick)
+    }
+}
+
+impl Clock {
+    pub fn with_floor(floor: u64) -> Clock {
+        Clock { floor, streams: SmallVec::new() }
+    }
+
+    pub fn get(&self, stream: u64) -> u64 {
+        self.place(stream).map_or(0, |index| self.streams[index].1).max(self.floor)
+    }
+
+    pub fn set(&mut self, stream: u64, tick: u64) {
+        match self.place(stream) {
+            Ok(index) => self.streams[index].1 = tick,
+            Err(index) => self.streams.insert(index, (stream, tick)),
+        }
+    }
+
+    pub fn covers(&self, stream: u64, tick: u64) -> bool {
+        self.get(stream) >= tick
+    }
+
+    fn place(&self, stream: u64) -> Result<usize, usize> {
+        self.streams.binary_search_by_key(&stream, |entry| entry.0)
+    }
+}

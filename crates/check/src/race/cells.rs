@@ -1,0 +1,393 @@
+//! The accesses that a stretch of memory remembers, and the check of a new one against them.
+//!
+//! A cell is as large as the smallest access that the stretch has seen, so a page that was only copied has one cell, and
+//! a warp that reads neighbouring elements of any size meets 32 neighbouring cells.
+
+use std::ops::Range;
+
+use softwarp_ir::WARP_SIZE;
+
+use super::{Stamp, Strength};
+
+#[derive(Default)]
+pub(crate) struct Cells {
+    bytes: usize,
+    /// The last write.
+    writes: Plane,
+    /// Reads, and writes that may go unordered with the last.
+    others: Plane,
+    /// A second stamp for each cell of `others`. Empty until one is needed.
+    seconds: Vec<Stamp>,
+    /// No write among the others is later than this.
+    newest_displaced: Stamp,
+}
+
+#[derive(Default)]
+struct Plane {
+    /// A cell has `1 << shift` bytes.
+    shift: u32,
+    /// Empty while there has been no access.
+    stamps: Vec<Stamp>,
+    newest: Stamp,
+}
+
+/// The accesses of neighbouring lanes to neighbouring elements, or to one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    pub lane: usize,
+    pub lanes: usize,
+    /// Of the first lane's element.
+    pub offset: usize,
+    /// Of one element.
+    pub bytes: usize,
+    /// All lanes have the same element.
+    pub repeats: bool,
+}
+
+/// An access of one warp, and what is quick to tell of its past.
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    /// That of lane 0.
+    pub stamp: Stamp,
+    /// Stamps below this are over, for this access and for all that it could race with.
+    pub past: u64,
+    pub block_start: u64,
+    pub block_span: u64,
+    /// How many of the block's stamps lie before its last barrier, and before the warp's.
+    pub before_barrier: u64,
+    pub before_warp_barrier: u64,
+}
+
+/// Decides the cases that a [`View`] cannot.
+pub(crate) trait Judge {
+    /// Whether `earlier` happens before this lane's access after all, or is excused.
+    fn is_ordered(&mut self, earlier: Stamp, lane: usize) -> bool;
+
+    /// Whether the lane stores what `earlier` has left in these bytes.
+    fn stores_same(&mut self, earlier: Stamp, lane: usize, bytes: Range<usize>) -> bool;
+
+    fn race(&mut self, earlier: Stamp, lane: usize, offset: usize);
+}
+
+impl Run {
+    pub fn range(self) -> Range<usize> {
+        self.offset..self.offset + if self.repeats { self.bytes } else { self.lanes * self.bytes }
+    }
+
+    /// Each lane, with the offset of its element.
+    pub fn elements(self) -> impl Iterator<Item = (usize, usize)> {
+        let stride = if self.repeats { 0 } else { self.bytes };
+        (0..self.lanes).map(move |index| (self.lane + index, self.offset + index * stride))
+    }
+}
+
+impl View {
+    #[inline(always)]
+    pub fn of_lane(&self, lane: usize) -> Stamp {
+        Stamp(self.stamp.0 + lane as u64)
+    }
+
+    #[inline(always)]
+    pub fn is_own_block(&self, stamp: Stamp) -> bool {
+        stamp.0.wrapping_sub(self.block_start) < self.block_span
+    }
+
+    /// Whether `earlier` happens before `own` for a reason that is quick to see.
+    #[inline(always)]
+    fn follows(&self, earlier: Stamp, own: Stamp) -> bool {
+        let (age, apart) = (earlier.0.wrapping_sub(self.block_start), earlier.apart(own));
+        earlier.0 < self.past
+            || age < self.before_barrier
+            || apart == 0 && age < self.block_span
+            || apart < WARP_SIZE as u64 && age < self.before_warp_barrier
+    }
+
+    #[inline(always)]
+    fn distance(&self, other: Stamp, own: Stamp) -> u8 {
+        if self.is_own_block(other) { u8::from(other.apart(own) >= WARP_SIZE as u64) } else { 2 }
+    }
+
+    #[inline(always)]
+    fn races(&self, earlier: Stamp, lane: usize, judge: &mut dyn Judge) -> bool {
+        let own = self.of_lane(lane);
+        !self.follows(earlier, own)
+            && own.conflicts_with(earlier, self.is_own_block(earlier))
+            && !judge.is_ordered(earlier, lane)
+    }
+}
+
+impl Cells {
+    pub fn new(bytes: usize) -> Cells {
+        Cells { bytes, ..Cells::default() }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Cells::new(self.bytes);
+    }
+
+    pub fn has_writes_since(&self, past: u64) -> bool {
+        self.writes.newest.max(self.newest_displaced).0 >= past
+    }
+
+    pub fn has_accesses_since(&self, past: u64) -> bool {
+        self.writes.newest.max(self.others.newest).0 >= past
+    }
+
+    /// Gives back the memory of second readers, once they are all past: the first ones are witness enough.
+    #[inline]
+    pub fn thin_out(&mut self, past: u64) {
+        if !self.seconds.is_empty() && self.others.newest.0 < past {
+            self.seconds = Vec::new();
+        }
+    }
+
+    /// Checks and remembers a read. Says whether each of its cells has an unordered access of another block.
+    #[inline]
+    pub fn read(&mut self, view: &View, run: Run, judge: &mut dyn Judge) -> bool {
+        if self.writes.newest.0 >= view.past && !self.writes.precedes(&self.writes.stamps, view, run) {
+            for (lane, offset) in run.elements() {
+                for cell in self.writes.cells(offset..offset + run.bytes) {
+                    if view.races(self.writes.stamps[cell], lane, judge) {
+                        judge.race(self.writes.stamps[cell], lane, offset);
+                        break;
+                    }
+                }
+            }
+        }
+        if self.newest_displaced.0 >= view.past {
+            run.elements().for_each(|(lane, offset)| self.check_others(view, lane, offset..offset + run.bytes, judge));
+        }
+        self.note_read(view, run)
+    }
+
+    /// Remembers a read that is known to race with nothing so far.
+    #[inline]
+    pub fn note_read(&mut self, view: &View, run: Run) -> bool {
+        self.refine_others(run.offset | run.bytes);
+        self.others.newest = self.others.newest.max(view.of_lane(WARP_SIZE - 1));
+        let (cells, first) = (self.others.cells(run.range()), view.of_lane(run.lane));
+        if run.repeats {
+            let last = view.of_lane(run.lane + run.lanes - 1);
+            return cells
+                .fold(true, |all, cell| all & self.remember(view, cell, first) & self.remember(view, cell, last));
+        }
+        let per_lane = self.others.cells_per_lane(run);
+        if are_below(&self.others.stamps[cells.clone()], view.past) {
+            fill(&mut self.others.stamps[cells], first, per_lane);
+            return false;
+        }
+        let own = |index: u64| Stamp(first.0 + (index >> per_lane));
+        (0..).zip(cells).fold(true, |all, (index, cell)| all & self.remember(view, cell, own(index)))
+    }
+
+    /// Checks and remembers a store or an atomic.
+    #[inline]
+    pub fn write(&mut self, view: &View, run: Run, judge: &mut dyn Judge) {
+        self.writes.refine(self.bytes, run.offset | run.bytes);
+        let is_quiet = |plane: &Plane, stamps| plane.newest.0 < view.past || plane.precedes(stamps, view, run);
+        let is_simple = view.stamp.strength() <= Strength::Signal
+            && !run.repeats
+            && is_quiet(&self.writes, &self.writes.stamps)
+            && is_quiet(&self.others, &self.others.stamps)
+            && is_quiet(&self.others, &self.seconds);
+        self.writes.newest = self.writes.newest.max(view.of_lane(WARP_SIZE - 1).with_common_value());
+        if is_simple {
+            let (cells, per_lane) = (self.writes.cells(run.range()), self.writes.cells_per_lane(run));
+            return fill(&mut self.writes.stamps[cells], view.of_lane(run.lane), per_lane);
+        }
+        for (lane, offset) in run.elements() {
+            // Lanes that update one element atomically are alike to all others: the outermost two stand for them.
+            let is_inner = lane != run.lane && lane != run.lane + run.lanes - 1;
+            if !(run.repeats && is_inner && view.stamp.strength() >= Strength::Block) {
+                self.write_element(view, lane, offset..offset + run.bytes, judge);
+            }
+        }
+    }
+
+    /// Checks and remembers a copy's access, which may be large.
+    pub fn transfer(&mut self, view: &View, range: Range<usize>, judge: &mut dyn Judge) {
+        let (own, whole) = (view.stamp, range.len() == self.bytes);
+        if self.has_accesses_since(view.past) {
+            let mut last = Stamp::default();
+            for (offset, earlier) in self.stamps(range.clone()) {
+                if std::mem::replace(&mut last, earlier) != earlier && view.races(earlier, 0, judge) {
+                    judge.race(earlier, 0, offset);
+                }
+            }
+        }
+        if whole && (own.writes() || self.others.newest.0 < view.past) {
+            (self.others, self.seconds) = Default::default();
+            if own.writes() {
+                self.writes = Plane::default();
+            }
+        }
+        let ends = range.start | if range.end == self.bytes { self.bytes.next_power_of_two() } else { range.end };
+        if own.writes() {
+            self.writes.refine(self.bytes, ends);
+            self.writes.newest = self.writes.newest.max(own);
+            let cells = self.writes.cells(range);
+            self.writes.stamps[cells].fill(own);
+        } else {
+            self.refine_others(ends);
+            self.others.newest = self.others.newest.max(own);
+            self.others.cells(range).for_each(|cell| _ = self.remember(view, cell, own));
+        }
+    }
+
+    /// The accesses that are remembered for these bytes, each with an offset that it touched.
+    pub fn stamps(&self, range: Range<usize>) -> impl Iterator<Item = (usize, Stamp)> {
+        let planes =
+            [(&self.writes, &self.writes.stamps), (&self.others, &self.others.stamps), (&self.others, &self.seconds)];
+        planes.into_iter().filter(|(_, stamps)| !stamps.is_empty()).flat_map(move |(plane, stamps)| {
+            let start = range.start;
+            let stamps = plane.cells(range.clone()).map(move |cell| ((cell << plane.shift).max(start), stamps[cell]));
+            stamps.filter(|(_, stamp)| stamp.0 != 0)
+        })
+    }
+
+    fn write_element(&mut self, view: &View, lane: usize, element: Range<usize>, judge: &mut dyn Judge) {
+        let own = view.of_lane(lane);
+        let (mut rival, mut changes) = (None, false);
+        for cell in self.writes.cells(element.clone()) {
+            let (last, bytes) = (self.writes.stamps[cell], cell << self.writes.shift..(cell + 1) << self.writes.shift);
+            let (races, is_recent) = (view.races(last, lane, judge), last.0 >= view.past);
+            if (races || is_recent && last.has_common_value()) && judge.stores_same(last, lane, bytes.clone()) {
+                self.writes.stamps[cell] = own.with_common_value();
+                self.displace(view, bytes, last.with_common_value());
+                continue;
+            }
+            changes = true;
+            rival = rival.or(races.then_some(last));
+            if own.strength() < Strength::Block || !is_recent || own.stands_for(last) && view.follows(last, own) {
+                self.writes.stamps[cell] = own;
+            } else {
+                // An atomic hides nothing: a plain access may follow it and yet race with the write before.
+                self.displace(view, bytes, own);
+            }
+        }
+        match rival {
+            Some(rival) => judge.race(rival, lane, element.start),
+            None if changes && self.others.newest.0 >= view.past => self.check_others(view, lane, element, judge),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn check_others(&self, view: &View, lane: usize, element: Range<usize>, judge: &mut dyn Judge) {
+        for cell in self.others.cells(element.clone()) {
+            for &other in self.others.stamps.get(cell).into_iter().chain(self.seconds.get(cell)) {
+                // For a reader, the last of the writes of one value stands for them all.
+                if (view.stamp.writes() || !other.has_common_value()) && view.races(other, lane, judge) {
+                    return judge.race(other, lane, element.start);
+                }
+            }
+        }
+    }
+
+    /// Keeps a write among the others.
+    #[inline]
+    fn displace(&mut self, view: &View, bytes: Range<usize>, write: Stamp) {
+        self.refine_others(bytes.len());
+        self.others.newest = self.others.newest.max(write);
+        self.newest_displaced = self.newest_displaced.max(write);
+        let view = View { before_barrier: 0, before_warp_barrier: 0, ..*view };
+        self.others.cells(bytes).for_each(|cell| _ = self.remember(&view, cell, write));
+    }
+
+    /// Keeps `own` if it adds to what the cell knows. Says whether the first stamp is one of another block.
+    #[inline(always)]
+    fn remember(&mut self, view: &View, cell: usize, own: Stamp) -> bool {
+        let first = self.others.stamps[cell];
+        if first.0 < view.past || view.follows(first, own) && own.stands_for(first) {
+            self.others.stamps[cell] = own;
+            return false;
+        }
+        if self.seconds.is_empty() {
+            self.make_seconds();
+        }
+        let (second, distance) = (self.seconds[cell], view.distance(first, own));
+        if second.0 < view.past
+            || own.stands_for(second) && (distance >= view.distance(second, own) || view.follows(second, own))
+            || first.is_like(second) && !first.is_like(own)
+        {
+            self.seconds[cell] = own;
+        }
+        distance == 2
+    }
+
+    #[cold]
+    fn make_seconds(&mut self) {
+        self.seconds = vec![Stamp::default(); self.others.stamps.len()];
+    }
+
+    #[inline(always)]
+    fn refine_others(&mut self, alignment: usize) {
+        let before = self.others.shift;
+        if self.others.refine(self.bytes, alignment) && !self.seconds.is_empty() {
+            self.seconds = split(&self.seconds, before - self.others.shift, self.others.stamps.len());
+        }
+    }
+}
+
+impl Plane {
+    #[inline(always)]
+    fn cells(&self, bytes: Range<usize>) -> Range<usize> {
+        bytes.start >> self.shift..((bytes.end - 1) >> self.shift) + 1
+    }
+
+    /// As a power of two. The cells are no larger than the run's elements.
+    #[inline(always)]
+    fn cells_per_lane(&self, run: Run) -> u32 {
+        run.bytes.trailing_zeros() - self.shift
+    }
+
+    /// Makes cells no larger than the lowest bit of `alignment`, and says whether they have changed.
+    #[inline(always)]
+    fn refine(&mut self, bytes: usize, alignment: usize) -> bool {
+        let shift = alignment.trailing_zeros();
+        let changes = shift < self.shift || self.stamps.is_empty();
+        if changes {
+            self.stamps = split(&self.stamps, self.shift.saturating_sub(shift), bytes.div_ceil(1 << shift));
+            self.shift = shift;
+        }
+        changes
+    }
+
+    /// Whether all that `stamps`, which have this plane's cells, hold for the run is quickly seen to be before it.
+    #[inline(always)]
+    fn precedes(&self, stamps: &[Stamp], view: &View, run: Run) -> bool {
+        let Some(stamps) = stamps.get(self.cells(run.range())) else { return true };
+        if are_below(stamps, view.past) {
+            return true;
+        }
+        if run.repeats || 1 << self.shift > run.bytes {
+            let is_before =
+                |stamp: &Stamp| stamp.0 < view.past || stamp.0.wrapping_sub(view.block_start) < view.before_barrier;
+            return stamps.iter().all(is_before);
+        }
+        let (first, per_lane) = (view.of_lane(run.lane), self.cells_per_lane(run));
+        let is_before = |(index, stamp): (u64, &Stamp)| {
+            view.follows(*stamp, Stamp(first.0 + (index >> per_lane))) && !stamp.has_common_value()
+        };
+        (0..).zip(stamps).all(is_before)
+    }
+}
+
+/// By the signs of differences, which every kind of vector can do.
+#[inline(always)]
+fn are_below(stamps: &[Stamp], limit: u64) -> bool {
+    stamps.iter().fold(u64::MAX, |signs, stamp| signs & stamp.0.wrapping_sub(limit)) >= Stamp::LIMIT
+}
+
+#[inline(always)]
+fn fill(stamps: &mut [Stamp], first: Stamp, per_lane: u32) {
+    stamps.iter_mut().zip(0..).for_each(|(stamp, index)| *stamp = Stamp(first.0 + (index >> per_lane)));
+}
+
+#[cold]
+fn split(stamps: &[Stamp], shift: u32, count: usize) -> Vec<Stamp> {
+    match stamps {
+        [] | [_] => vec![stamps.first().copied().unwrap_or_default(); count],
+        _ => (0..count).map(|cell| stamps[cell >> shift]).collect(),
+    }
+}

@@ -1,0 +1,365 @@
+//! One load, store or atomic of a warp: where its lanes go, and what holds in every space.
+
+use std::ops::Range;
+
+use softwarp_engine::{Event, PendingAccess, Values};
+use softwarp_ir::{LaneMask, Order, Space, WARP_SIZE, window};
+use softwarp_protocol::finding::{self, AccessKind, Between, Cause, Finding, Memory, Object, Problem, Use};
+
+use super::{Block, Watcher, thread};
+use crate::lanes::{first, lanes, select};
+use crate::race::{Actor, Format, Judge, Stamp, Strength, View};
+use crate::shadow::Allocation;
+use crate::sites::AccessSite;
+use crate::tally::{Key, reach};
+use crate::values::Tags;
+
+/// A loop that runs off its array may never end on the zeros that it gets in place of what lies there. So after this many
+/// refusals, a block's stray accesses happen, as they would on a card.
+const MAX_REFUSALS: u32 = 1 << 18;
+
+pub(super) struct Visit<'a> {
+    pub block: &'a mut Block,
+    pub event: &'a Event<'a>,
+    pub site: AccessSite,
+    pub pending: &'a mut dyn PendingAccess,
+    /// The lanes that are being looked at have these addresses, which agree in their high halves.
+    pub high: u64,
+    pub low: [u32; WARP_SIZE],
+    /// The lanes that may go ahead, and have not yet.
+    pub allowed: LaneMask,
+    /// The lanes whose values to store have undefined bits.
+    pub tainted: LaneMask,
+    /// What lanes have read, if it is not all defined.
+    pub fetched: Vec<(usize, Tags)>,
+}
+
+/// What an access goes to.
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    Allocation(&'a Allocation),
+    Variable { space: finding::Space, name: Option<&'a str>, start: u32, bytes: u32 },
+    Nothing(finding::Space),
+}
+
+/// Judges a visit's accesses to cells whose offset 0 is at the address `origin`.
+pub(super) struct Trial<'a, 'b> {
+    pub visit: &'a mut Visit<'b>,
+    pub target: Target<'a>,
+    pub origin: u64,
+    pub format: &'a Format,
+    pub view: &'a View,
+}
+
+impl Watcher {
+    #[inline]
+    pub(super) fn access(&mut self, event: &Event, pending: &mut dyn PendingAccess) {
+        let site = *self.block.running.sites.of_instruction(event.index);
+        let (block, low) = (&mut self.block, [0; WARP_SIZE]);
+        let mut visit =
+            Visit { block, event, site, pending, high: 0, low, allowed: 0, tainted: 0, fetched: Vec::new() };
+        let is_followed = !visit.block.registers[event.warp as usize].are_defined();
+        if is_followed {
+            let (address, values) = event.instruction.arguments.split_at(1);
+            visit.block.require_defined(address[0], Use::Address, site.origin, event.warp, event.lanes);
+            visit.tainted = visit.block.registers[event.warp as usize].undefined_lanes(values) & event.lanes;
+        }
+        if site.kind == AccessKind::Write {
+            visit.note_store();
+        }
+        let mut rest = event.lanes;
+        while rest != 0 {
+            let (space, lanes) = visit.take_window(rest);
+            rest &= !lanes;
+            match space {
+                Space::Shared => self.shared.visit(&mut visit, lanes),
+                Space::Local => self.locals[event.warp as usize].visit(&mut visit, lanes, self.local_limit),
+                Space::Param => visit.parameters(lanes, self.parameters.clone()),
+                _ => visit.global(lanes, &mut self.allocations[site.number as usize]),
+            }
+        }
+        visit.perform();
+        if is_followed || !visit.fetched.is_empty() {
+            visit.deliver();
+        }
+    }
+}
+
+impl Visit<'_> {
+    #[inline(always)]
+    pub fn bytes(&self) -> u32 {
+        self.site.access.total_bytes()
+    }
+
+    #[inline(always)]
+    pub fn address(&self, lane: usize) -> u64 {
+        self.high | u64::from(self.low[lane])
+    }
+
+    #[inline(always)]
+    pub fn perform(&mut self) {
+        self.pending.perform(std::mem::take(&mut self.allowed));
+    }
+
+    /// Of the `lanes`, those whose whole access lies in the `bytes` from `start`, and is aligned.
+    #[inline(always)]
+    pub fn within(&self, lanes: LaneMask, start: u32, bytes: u64) -> LaneMask {
+        let Some(last) = bytes.checked_sub(self.bytes().into()) else { return 0 };
+        let (last, odd) = (last.min(u32::MAX.into()) as u32, self.bytes() - 1);
+        lanes & select(|lane| (self.low[lane].wrapping_sub(start) <= last) & (self.low[lane] & odd == 0))
+    }
+
+    /// Reports a lane that [`Self::within`] has left out of the `target` nearest to it.
+    #[cold]
+    pub fn stray(&mut self, lane: usize, target: Target, is_inside: bool) {
+        let (origin, alignment) = (self.site.origin, self.bytes());
+        let (key, problem) = if is_inside {
+            (Key::Misaligned(origin), Problem::Misaligned { alignment })
+        } else {
+            (Key::OutOfBounds(origin), Problem::OutOfBounds)
+        };
+        self.refuse(key, problem, 1 << lane, target);
+    }
+
+    #[cold]
+    pub fn refuse(&mut self, key: Key, problem: Problem, guilty: LaneMask, target: Target) {
+        self.blame(key, problem, guilty, target);
+        self.block.refusals = self.block.refusals.saturating_add(1);
+        if self.block.refusals > MAX_REFUSALS {
+            self.allowed |= guilty;
+        }
+    }
+
+    #[cold]
+    pub fn blame(&mut self, key: Key, problem: Problem, guilty: LaneMask, target: Target) {
+        let (site, warp, address) = (self.site, self.event.warp, self.address(first(guilty)));
+        self.block.count(key, warp, guilty, |block, lane| {
+            let sites = vec![finding::Site { access: Some(site.describe()), ..block.site(site.origin, warp, lane) }];
+            Finding { problem, sites, memory: Some(target.describe(address)), count: 0 }
+        });
+    }
+
+    /// This access, for cells whose stamps have `format`, in which the block starts at `block_start`.
+    #[inline(always)]
+    pub fn view(&self, format: &Format, block_start: u64, kind: u64, past: u64) -> View {
+        let (order, warp) = (&self.block.order, self.event.warp);
+        View {
+            stamp: Stamp(block_start + format.moment(order.now, self.site.number) + kind + u64::from(thread(warp, 0))),
+            past,
+            block_start,
+            block_span: format.block_span(),
+            before_barrier: format.span_before(order.floor()),
+            before_warp_barrier: format.span_before(order.warp_floor(warp)),
+        }
+    }
+
+    /// Whether the access can acquire or release.
+    #[inline(always)]
+    pub fn synchronizes(&self) -> bool {
+        self.site.access.order != Order::Weak && self.block.running.sites.has_fences
+    }
+
+    /// Reads the addresses, and gives the lanes that are in the same 4 GiB as the first of `rest`, and their space.
+    #[inline(always)]
+    fn take_window(&mut self, rest: LaneMask) -> (Space, LaneMask) {
+        let (space, offset) = (self.site.access.space, self.site.access.offset);
+        match self.pending.argument(0) {
+            Values::Narrow(addresses) => {
+                (0..WARP_SIZE).for_each(|lane| self.low[lane] = addresses[lane].wrapping_add_signed(offset));
+                (space, rest)
+            }
+            Values::Wide(addresses) => {
+                let address = |lane: usize| addresses[lane].wrapping_add_signed(offset.into());
+                let (leader, mut highs) = (address(first(rest)), [0; WARP_SIZE]);
+                (0..WARP_SIZE).for_each(|lane| {
+                    (self.low[lane], highs[lane]) = (address(lane) as u32, (address(lane) >> 32) as u32)
+                });
+                let (space, address) = if space == Space::Generic { window::classify(leader) } else { (space, leader) };
+                self.high = address >> 32 << 32;
+                (space, rest & select(|lane| highs[lane] == (leader >> 32) as u32))
+            }
+        }
+    }
+
+    fn parameters(&mut self, group: LaneMask, extent: Range<u32>) {
+        let target = Target::Variable {
+            space: finding::Space::Parameter,
+            name: None,
+            start: extent.start,
+            bytes: extent.len() as u32,
+        };
+        let fitting = self.within(group, extent.start, extent.len() as u64);
+        self.allowed |= fitting;
+        for lane in lanes(group & !fitting) {
+            self.stray(lane, target, target.holds(self.address(lane), self.bytes()));
+        }
+    }
+
+    #[inline]
+    fn note_store(&mut self) {
+        let (block, warp) = (&mut *self.block, self.event.warp as usize);
+        let stores = &mut block.stores[self.site.number as usize];
+        if stores.is_empty() {
+            stores.resize(block.registers.len(), (u64::MAX, 0, 0));
+        }
+        let (index, time, lanes) = stores[warp];
+        stores[warp] = if index == block.index && time >= block.order.floor() {
+            (index, time, lanes | self.event.lanes)
+        } else {
+            (block.index, block.order.now, self.event.lanes)
+        };
+    }
+}
+
+impl Target<'_> {
+    pub fn holds(self, address: u64, size: u32) -> bool {
+        match self {
+            Target::Allocation(allocation) => allocation.holds(address, size.into()),
+            Target::Variable { start, bytes, .. } => {
+                address >= start.into() && address + u64::from(size) <= u64::from(start) + u64::from(bytes)
+            }
+            Target::Nothing(_) => false,
+        }
+    }
+
+    pub fn describe(self, address: u64) -> Memory {
+        match self {
+            Target::Allocation(allocation) => allocation.describe(address),
+            Target::Variable { space, name, start, bytes } => {
+                let offset = (address as u32).wrapping_sub(start) as i32;
+                let object = Object {
+                    name: name.map(str::to_owned),
+                    bytes: bytes.into(),
+                    offset: offset.into(),
+                    ..Object::default()
+                };
+                Memory { space, address, object: Some(object) }
+            }
+            Target::Nothing(space) => Memory { space, address, object: None },
+        }
+    }
+}
+
+impl Trial<'_, '_> {
+    fn is_shared(&self) -> bool {
+        !matches!(self.target, Target::Allocation(_))
+    }
+
+    /// The block, the thread and the time of a stamp of this launch.
+    fn place(&self, stamp: Stamp) -> (u64, u32, u32) {
+        let block = if self.is_shared() { self.visit.block.index } else { self.format.block(stamp) };
+        (block, stamp.thread(), self.format.time(stamp))
+    }
+
+    fn other_work(&self, stamp: Stamp) -> Option<std::sync::Arc<Actor>> {
+        self.visit.block.checker.timeline.find(self.visit.block.running.actor.era, stamp)
+    }
+
+    /// Whether the lane follows some store of its block at the site of `common`. Which of the stores of one value a read
+    /// is ordered after does not matter, and the cells cannot keep them all.
+    fn follows_same_store(&self, common: Stamp, lane: usize) -> bool {
+        let block = &*self.visit.block;
+        let since = if self.view.is_own_block(common) { block.order.floor() } else { 0 };
+        let stores = (0..).zip(&block.stores[self.format.site(common) as usize]);
+        stores.filter(|(_, store)| store.0 == block.index && store.1 >= since).any(|(warp, &(_, time, storers))| {
+            lanes(storers).any(|storer| {
+                block.order.follows(self.visit.event.warp, lane, (block.index, thread(warp, storer), time))
+            })
+        })
+    }
+
+    fn stored_byte(&self, lane: usize, index: usize) -> u8 {
+        let element = usize::from(self.visit.site.access.bytes);
+        (self.visit.pending.argument(1 + index / element).get(lane) >> (8 * (index % element))) as u8
+    }
+}
+
+impl Judge for Trial<'_, '_> {
+    fn is_ordered(&mut self, earlier: Stamp, lane: usize) -> bool {
+        let Visit { block, site, event, .. } = &*self.visit;
+        if self.format.holds(earlier) {
+            return block.order.follows(event.warp, lane, self.place(earlier))
+                || site.kind == AccessKind::Read
+                    && earlier.has_common_value()
+                    && self.follows_same_store(earlier, lane);
+        }
+        let (timeline, own) = (&block.checker.timeline, &block.running.actor);
+        let Some(other) = self.other_work(earlier) else { return true };
+        // A copy is how the host sets a flag for which a kernel waits, and how it looks at one that a kernel sets.
+        if other.launch.is_none() && site.polls {
+            timeline.link(&other, own);
+        }
+        other.launch.is_none() && !earlier.writes() && site.signals() || timeline.precedes(&other, &own.work)
+    }
+
+    fn stores_same(&mut self, earlier: Stamp, lane: usize, bytes: Range<usize>) -> bool {
+        let visit = &*self.visit;
+        let is_store = |actor: &Actor, format: &Format| {
+            actor
+                .launch
+                .as_ref()
+                .is_some_and(|shape| shape.sites.numbered(format.site(earlier)).kind == AccessKind::Write)
+        };
+        let was_store = match self.format.holds(earlier) {
+            true => is_store(&visit.block.running.actor, self.format),
+            false => self.other_work(earlier).is_some_and(|other| is_store(&other, &other.format)),
+        };
+        if visit.block.checker.same_value_races || visit.site.kind != AccessKind::Write || !was_store {
+            return false;
+        }
+        let start = self.origin + bytes.start as u64;
+        let (skipped, mut present) = ((start - visit.address(lane)) as usize, [0; 32]);
+        let present = &mut present[..bytes.len()];
+        // What lanes of this very instruction store is not in memory yet.
+        let before = visit.event.lanes & ((1 << lane) - 1) & select(|other| visit.low[other] == visit.low[lane]);
+        if let Some(other) = before.checked_ilog2() {
+            (skipped..).zip(&mut *present).for_each(|(index, byte)| *byte = self.stored_byte(other as usize, index));
+        } else if !visit.pending.peek(if self.is_shared() { Space::Shared } else { Space::Global }, start, present) {
+            return false;
+        }
+        (skipped..).zip(present).all(|(index, byte)| *byte == self.stored_byte(lane, index))
+    }
+
+    #[cold]
+    fn race(&mut self, earlier: Stamp, lane: usize, offset: usize) {
+        let (site, warp, own) = (self.visit.site, self.visit.event.warp, self.view.of_lane(lane));
+        let other = if self.format.holds(earlier) { None } else { self.other_work(earlier) };
+        let between = match (self.format.holds(earlier), self.view.is_own_block(earlier)) {
+            (false, _) => Between::Streams,
+            (true, false) => Between::Blocks,
+            (true, true) if earlier.apart(own) < WARP_SIZE as u64 => Between::Lanes,
+            (true, true) => Between::Warps,
+        };
+        let cause = match [earlier, own].map(|stamp| stamp.strength() >= Strength::Block) {
+            _ if between == Between::Streams => Cause::Unordered,
+            [true, true] => Cause::NarrowScope,
+            [false, false] if between == Between::Blocks => self.visit.block.running.sites.likely_cause,
+            [false, false] => Cause::Unordered,
+            _ => Cause::MixedAtomic,
+        };
+        let (problem, format) =
+            (Problem::Race { between, cause }, other.as_ref().map_or(*self.format, |other| other.format));
+        let key = Key::Race(site.origin, reach(&problem), format.site(earlier), format.start);
+        let place = (between != Between::Streams).then(|| self.place(earlier));
+        let (target, address) = (self.target, self.origin + offset as u64);
+        self.visit.block.count(key, warp, 1 << lane, |block, lane| {
+            let describe = |site: &AccessSite, index, thread| finding::Site {
+                access: Some(site.describe()),
+                ..block.running.actor.thread_site(site.origin, index, thread)
+            };
+            let there = place
+                .map(|(index, thread, _)| describe(block.running.sites.numbered(format.site(earlier)), index, thread));
+            let sites = [
+                Some(describe(&site, block.index, thread(warp, lane))),
+                there.or(other.map(|other| other.site(earlier))),
+            ];
+            let mut sites: Vec<_> = sites.into_iter().flatten().collect();
+            // Which of the two came first is chance, and must not show.
+            sites.sort_by_key(|site| {
+                let reads = site.access.is_some_and(|access| access.kind == AccessKind::Read);
+                (site.device.is_none(), reads, site.device.as_ref().map(|at| (at.ptx_line, at.block, at.thread)))
+            });
+            Finding { problem, sites, memory: Some(target.describe(address)), count: 0 }
+        });
+    }
+}

@@ -1,0 +1,195 @@
+//! Watches one block at a time, on one worker.
+
+mod access;
+mod barriers;
+mod collectives;
+mod flow;
+mod global;
+mod local;
+mod shared;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use softwarp_engine::{BlockObserver, Event, Granularity, Launch, Operands, PendingAccess};
+use softwarp_ir::{BlockId, LaneMask, Operation, Origin, Scope, Service, WARP_SIZE, bank};
+use softwarp_protocol::finding::{self, Finding, Site};
+
+use crate::Region;
+use crate::checker::{Checker, Running};
+use crate::lanes::{first, lanes};
+use crate::race::BlockOrder;
+use crate::shadow::Allocation;
+use crate::tally::{Key, Tally};
+use crate::values::{Registers, Tag};
+
+pub(crate) struct Watcher {
+    block: Block,
+    shared: shared::Shared,
+    locals: Vec<local::Local>,
+    local_limit: u32,
+    parameters: Range<u32>,
+    /// By site: the allocation of its last access.
+    allocations: Vec<Option<Arc<Allocation>>>,
+    barriers: barriers::Barriers,
+}
+
+/// What checks in every space need.
+struct Block {
+    checker: Arc<Checker>,
+    running: Arc<Running>,
+    index: u64,
+    threads: u32,
+    order: BlockOrder,
+    /// By warp.
+    registers: Vec<Registers>,
+    /// By site and warp: the block, the time and the lanes of its last stores, if it may have had a common value.
+    stores: Vec<Vec<(u64, u32, LaneMask)>>,
+    /// The tags that this watcher has asked for, by instruction and by what it computed with.
+    tags: FxHashMap<(Origin, Tag), Tag>,
+    /// How many accesses of the block have been left out.
+    refusals: u32,
+    tally: Tally,
+    host_pages: Vec<u64>,
+}
+
+impl Watcher {
+    pub fn new(checker: Arc<Checker>, running: Arc<Running>, launch: &Launch) -> Watcher {
+        let (kernel, threads) = (&running.sites.kernel, launch.block.count() as u32);
+        let (warps, sites) = (threads.div_ceil(WARP_SIZE as u32) as usize, running.sites.count());
+        Watcher {
+            shared: shared::Shared::new(&running.sites, launch.dynamic_shared),
+            locals: (0..warps).map(|_| local::Local::default()).collect(),
+            local_limit: kernel.local_limit(launch.stack_limit),
+            parameters: bank::PARAMETERS..bank::PARAMETERS + kernel.parameter_bytes,
+            allocations: vec![None; sites],
+            barriers: barriers::Barriers::default(),
+            block: Block {
+                checker,
+                running,
+                index: 0,
+                threads,
+                order: BlockOrder::default(),
+                registers: (0..warps).map(|_| Registers::default()).collect(),
+                stores: vec![Vec::new(); sites],
+                tags: FxHashMap::default(),
+                refusals: 0,
+                tally: Tally::default(),
+                host_pages: Vec::new(),
+            },
+        }
+    }
+
+    fn has_served(&mut self, service: Service, event: &Event, operands: &dyn Operands) {
+        let (block, origin) = (&mut self.block, event.instruction.origin);
+        match service {
+            Service::MarkLocal { usable } => {
+                self.locals[event.warp as usize].mark(event.lanes, operands, usable, self.local_limit)
+            }
+            Service::Printf => self.locals[event.warp as usize].print(block, event, operands),
+            Service::Malloc if !event.instruction.results.is_empty() => {
+                for lane in lanes(event.lanes).filter(|&lane| operands.result(0).get(lane) != 0) {
+                    let (address, bytes) = (operands.result(0).get(lane), operands.argument(0).get(lane));
+                    let space = finding::Space::Global;
+                    let region =
+                        Region { address, bytes, space, name: None, written: false, site: None, ordered: None };
+                    block.checker.allocations.add(region, Some(block.site(origin, event.warp, lane)));
+                }
+            }
+            Service::Free => lanes(event.lanes).for_each(|lane| {
+                block
+                    .checker
+                    .allocations
+                    .free(operands.argument(0).get(lane), Some(block.site(origin, event.warp, lane)));
+            }),
+            _ => {}
+        }
+        block.registers[event.warp as usize].define(&event.instruction.results, event.lanes);
+    }
+}
+
+impl BlockObserver for Watcher {
+    fn block_starts(&mut self, index: u64) {
+        let block = &mut self.block;
+        (block.index, block.refusals) = (index, 0);
+        block.order.start(index, block.registers.len());
+        block.registers.iter_mut().for_each(Registers::clear);
+        self.locals.iter_mut().for_each(local::Local::clear);
+        self.shared.start_block();
+        self.barriers.start_block(block.threads);
+    }
+
+    fn block_pauses(&mut self) {
+        if self.block.tally.has_counts() {
+            self.block.tally.move_into(&mut self.block.running.tally.lock());
+        }
+        if !self.block.host_pages.is_empty() {
+            self.block.running.host_pages.lock().append(&mut self.block.host_pages);
+        }
+    }
+
+    fn granularity(&self, warp: u32) -> Granularity {
+        if self.block.registers[warp as usize].are_defined() { Granularity::Effects } else { Granularity::Instructions }
+    }
+
+    fn computes(&mut self, event: &Event, operands: &dyn Operands) {
+        self.block.compute(event, operands);
+    }
+
+    fn decides(&mut self, warp: u32, lanes: LaneMask, block: BlockId, _: &dyn Operands) {
+        self.block.decide(warp, lanes, block);
+    }
+
+    fn accesses(&mut self, event: &Event, access: &mut dyn PendingAccess) {
+        self.barriers.note_access(event);
+        self.access(event, access);
+    }
+
+    fn has_acted(&mut self, event: &Event, operands: &dyn Operands) {
+        match event.instruction.operation {
+            Operation::Fence { scope, .. } => {
+                self.block.order.fence(event.warp, event.lanes, event.live, scope);
+                if scope == Scope::System {
+                    self.block.running.actor.note_talk_to_host();
+                }
+            }
+            Operation::Service(service) => self.has_served(service, event, operands),
+            _ => {}
+        }
+    }
+
+    fn meet(&mut self, parties: &[(Event, &dyn Operands)]) {
+        self.block.meet(parties, &mut self.barriers);
+    }
+
+    fn arrives(&mut self, warp: u32, id: u32, places: &[(BlockId, LaneMask)]) {
+        self.barriers.arrive(&mut self.block, warp, id, places);
+    }
+
+    fn barrier_opens(&mut self, id: u32, warps: u32) {
+        self.barriers.open(&mut self.block, id, warps);
+    }
+
+    fn exits(&mut self, warp: u32, lanes: LaneMask) {
+        self.barriers.exit(warp, lanes);
+    }
+}
+
+impl Block {
+    fn site(&self, origin: Origin, warp: u32, lane: usize) -> Site {
+        self.running.actor.thread_site(origin, self.index, thread(warp, lane))
+    }
+
+    /// Counts a finding once for each of the `guilty` lanes. The example is of the first.
+    fn count(&mut self, key: Key, warp: u32, guilty: LaneMask, example: impl FnOnce(&Block, usize) -> Finding) {
+        let (mut tally, lane) = (std::mem::take(&mut self.tally), first(guilty));
+        tally.count(key, (self.index, thread(warp, lane)), guilty.count_ones().into(), || example(self, lane));
+        self.tally = tally;
+    }
+}
+
+#[inline(always)]
+fn thread(warp: u32, lane: usize) -> u32 {
+    warp * WARP_SIZE as u32 + lane as u32
+}

@@ -1,0 +1,169 @@
+//! Accesses to shared memory, whose shadow is the block's own.
+//!
+//! Between two barriers, most variables are either written or read. So reads of a variable that has not been written since
+//! the last barrier are only logged, and reach its cells if a write comes before the next barrier.
+
+use softwarp_ir::{LaneMask, WARP_SIZE, window};
+use softwarp_protocol::finding::{self, AccessKind};
+
+use super::access::{Target, Trial, Visit};
+use crate::lanes::{first, runs};
+use crate::race::{Cells, Format, Run, View};
+use crate::shadow::Contents;
+use crate::sites::Sites;
+
+/// Keeps a log within the processor's second cache.
+const LOGGED_READS: usize = 2048;
+
+pub(super) struct Shared {
+    /// By rising address; the last is dynamic shared memory.
+    variables: Vec<Variable>,
+    /// By site: the variable of its last access.
+    last: Vec<u16>,
+    format: Format,
+    /// Each block gets higher stamps than the one before it, so that nothing needs clearing.
+    blocks: u64,
+}
+
+struct Variable {
+    name: Option<String>,
+    start: u32,
+    bytes: u32,
+    /// The address of offset 0, which is aligned for any access.
+    origin: u32,
+    cells: Cells,
+    contents: Contents,
+    log: Vec<Read>,
+}
+
+struct Read {
+    view: View,
+    lanes: LaneMask,
+    bytes: u32,
+    addresses: [u32; WARP_SIZE],
+}
+
+impl Shared {
+    pub fn new(sites: &Sites, dynamic_bytes: u32) -> Shared {
+        let kernel = &sites.kernel;
+        let fixed = kernel.shared_variables.iter().map(|found| (Some(found.name.clone()), found.address, found.bytes));
+        let variables =
+            fixed.chain([(None, kernel.dynamic_shared_start, dynamic_bytes)]).map(|(name, start, bytes)| {
+                let origin = start & !31;
+                let extent = (start - origin) as usize..(start - origin + bytes) as usize;
+                let (cells, contents) = (Cells::new(extent.end), Contents::new(extent, false));
+                Variable { name, start, bytes, origin, cells, contents, log: Vec::new() }
+            });
+        Shared {
+            variables: variables.collect(),
+            last: vec![0; sites.count()],
+            format: Format::of_shared_memory(sites.count()),
+            blocks: 0,
+        }
+    }
+
+    pub fn start_block(&mut self) {
+        self.blocks += 1;
+        let wraps = self.format.block_start(self.blocks) == self.format.start;
+        for variable in &mut self.variables {
+            variable.contents.forget();
+            variable.log.clear();
+            if wraps {
+                variable.cells.clear();
+            }
+        }
+    }
+
+    #[inline]
+    pub fn visit(&mut self, visit: &mut Visit, mut rest: LaneMask) {
+        let block_start = self.format.block_start(self.blocks);
+        let past = block_start + self.format.span_before(visit.block.order.floor());
+        let view = visit.view(&self.format, block_start, visit.site.shared_kind, past);
+        let last = &mut self.last[visit.site.number as usize];
+        while rest != 0 {
+            let (lane, address) = (first(rest), visit.low[first(rest)]);
+            if self.variables[usize::from(*last)].distance(address) != 0 {
+                let nearest = (0..).zip(&self.variables).min_by_key(|(_, variable)| variable.distance(address));
+                *last = nearest.map_or(0, |(index, _)| index);
+            }
+            let variable = &mut self.variables[usize::from(*last)];
+            let fitting = visit.within(rest, variable.start, variable.bytes.into());
+            if fitting >> lane & 1 == 0 {
+                let target = target(&variable.name, variable.start, variable.bytes);
+                visit.stray(lane, target, target.holds(address.into(), visit.bytes()));
+            }
+            variable.shadow(visit, fitting, &self.format, &view);
+            visit.allowed |= fitting;
+            rest &= !(fitting | 1 << lane);
+        }
+    }
+}
+
+impl Variable {
+    #[inline(always)]
+    fn distance(&self, address: u32) -> u32 {
+        let offset = address.wrapping_sub(self.start) as i32;
+        if offset < 0 { offset.unsigned_abs() } else { (offset as u32 + 1).saturating_sub(self.bytes) }
+    }
+
+    #[inline(always)]
+    fn shadow(&mut self, visit: &mut Visit, lanes: LaneMask, format: &Format, view: &View) {
+        let (reads, finds_races) = (visit.site.kind == AccessKind::Read, visit.block.checker.finds_races);
+        if self.log.last().is_some_and(|read| read.view.past != view.past) {
+            self.log.clear();
+        }
+        let is_logged = reads && self.log.len() < LOGGED_READS && !self.cells.has_writes_since(view.past);
+        if is_logged {
+            self.log.push(Read { view: *view, lanes, bytes: visit.bytes(), addresses: visit.low });
+            if self.contents.is_all_defined() && !visit.synchronizes() {
+                return;
+            }
+        } else if !self.log.is_empty() {
+            self.replay();
+        }
+        let (target, low) = (target(&self.name, self.start, self.bytes), visit.low);
+        for run in runs(&low, lanes, visit.bytes()) {
+            let run = Run { offset: run.offset - self.origin as usize, ..run };
+            let synchronizes = visit.synchronizes();
+            if synchronizes {
+                run.elements().for_each(|(lane, _)| observe(visit, lane));
+            }
+            if finds_races && !is_logged {
+                let trial = &mut Trial { visit, target, origin: self.origin.into(), format, view };
+                if reads {
+                    self.cells.read(view, run, trial);
+                } else {
+                    self.cells.write(view, run, trial);
+                }
+            }
+            if synchronizes && !reads {
+                for (lane, _) in run.elements() {
+                    observe(visit, lane);
+                    let address = window::SHARED + visit.address(lane);
+                    visit.block.order.publish(visit.event.warp, lane, address, visit.site.access.order, false);
+                }
+            }
+            visit.move_contents(&mut self.contents, run, target);
+        }
+    }
+
+    fn replay(&mut self) {
+        for Read { view, lanes, bytes, addresses } in &self.log {
+            for run in runs(addresses, *lanes, *bytes) {
+                self.cells.note_read(view, Run { offset: run.offset - self.origin as usize, ..run });
+            }
+        }
+        self.log.clear();
+    }
+}
+
+fn observe(visit: &mut Visit, lane: usize) {
+    if visit.site.kind != AccessKind::Write {
+        let address = window::SHARED + visit.address(lane);
+        visit.block.order.observe(visit.event.warp, lane, address, None, visit.site.access.order);
+    }
+}
+
+fn target(name: &Option<String>, start: u32, bytes: u32) -> Target<'_> {
+    Target::Variable { space: finding::Space::Shared, name: name.as_deref(), start, bytes }
+}

@@ -29,6 +29,18 @@ pub fn permits(span: &Span, write: bool) -> bool {
     })
 }
 
+/// Whether `address` lies in the executable, which unlike a library is never unmapped.
+pub fn is_in_executable(address: usize) -> bool {
+    // SAFETY: all zeros is a valid `Dl_info`, and neither call reads what an address leads to.
+    unsafe {
+        let base = |address: usize| {
+            let mut file: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const _, &mut file) != 0).then_some(file.dli_fbase)
+        };
+        base(address).is_some_and(|own| Some(own) == base(libc::getauxval(libc::AT_ENTRY) as usize))
+    }
+}
+
 fn mapping(line: &str) -> Option<(u64, u64, &str)> {
     let (addresses, permissions) = line.split_once(' ')?;
     let (start, end) = addresses.split_once('-')?;

@@ -98,6 +98,11 @@ pub unsafe fn register_managed(handle: usize, pointer: usize, mangled: &CStr) {
 
 /// Forgets a binary whose library is being closed. Launches that are queued keep what they need.
 pub fn unregister(handle: usize) {
+    // clang unregisters a program's own code before its static destructors run, which may still launch.
+    let wrapper = REGISTRY.read().binaries.get(&handle).map(|binary| binary.wrapper);
+    if wrapper.is_none_or(host::is_in_executable) {
+        return;
+    }
     let mut registry = REGISTRY.write();
     registry.binaries.remove(&handle);
     registry.names.retain(|_, names| {

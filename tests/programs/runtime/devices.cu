@@ -1,7 +1,9 @@
 // Attributes, properties, limits and settings of the device.
 #include "report.h"
 
-__global__ void allocate() { free(malloc(16)); }
+__device__ void *volatile allocated;
+
+__global__ void allocate() { allocated = malloc(16); }
 
 void printLimit(cudaLimit limit, size_t wanted) {
   size_t before = 0, after = 0;

@@ -19,10 +19,10 @@ pub const INSIDE_COMPILER: &str = "SOFTWARP_INSIDE_COMPILER";
 
 /// The major version of the runtime whose interface our own headers declare.
 const HEADERS_RUNTIME: u32 = 13;
-/// The first clang that knows PTX 8.3, which has the 128-bit atomics.
-const OLDEST_CLANG: u32 = 18;
+/// The first clang that knows PTX 8.5, which our headers use.
+const OLDEST_CLANG: u32 = 19;
 /// The one that softwarp is tested with comes first.
-const CLANG_NAMES: &[&str] = &["clang++-19", "clang++-20", "clang++-21", "clang++-22", "clang++-18", "clang++"];
+const CLANG_NAMES: &[&str] = &["clang++-19", "clang++-20", "clang++-21", "clang++-22", "clang++"];
 
 const GET_CLANG: &str = "install clang, which needs no NVIDIA file (Debian, Ubuntu: `sudo apt-get install clang-19`)";
 const GET_NVCC: &str = "install nvcc, under NVIDIA's licence (`pip install 'nvidia-cuda-nvcc==13.0.*' \

@@ -77,6 +77,10 @@ pub fn environment(
         ("CUDA_PATH", home.clone().into()),
         ("CUDACXX", home.join("bin/nvcc").into()),
     ];
+    // ThreadSanitizer cannot see the locks in our library, and would report races in it. A later option wins.
+    let mut sanitizer = OsString::from("ignore_noninstrumented_modules=1 ");
+    sanitizer.push(env::var_os("TSAN_OPTIONS").unwrap_or_default());
+    variables.push(("TSAN_OPTIONS", sanitizer));
     variables.extend(Settings { cache: Some(cache.root().to_owned()), ..settings.clone() }.to_environment());
     Ok(variables)
 }

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
 use super::clang_flags::Flags;
-use super::{Driver, depfile, device_link, runtime_libraries};
+use super::{Driver, depfile, device_link, runtime_libraries, statics};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::Kind;
@@ -145,7 +145,7 @@ impl Build<'_> {
         if source.language != Language::Cuda {
             return Err(usage(format!("{} is no CUDA source, so it has no PTX", source.path)));
         }
-        self.execute(self.tracked_pass(source, Pass::Device).args(["-S", "-o"]).arg(ptx))?;
+        self.device_pass(source, ptx)?;
         self.write_side_rule(source, &[Pass::Device], ptx)
     }
 
@@ -160,13 +160,26 @@ impl Build<'_> {
         let mut host = self.tracked_pass(source, Pass::Host);
         if source.language == Language::Cuda {
             let ptx = self.scratch.path().join("device.ptx");
-            self.execute(self.tracked_pass(source, Pass::Device).args(["-S", "-o"]).arg(&ptx))?;
+            self.device_pass(source, &ptx)?;
             // The runtime is told where the text starts, and not how long it is.
             let file = OpenOptions::new().create(true).append(true).open(&ptx);
             file.and_then(|mut file| file.write_all(b"\0")).cannot("write a temporary file")?;
             host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(ptx);
         }
         self.execute(host.args(["-c", "-o"]).arg(object))
+    }
+
+    fn device_pass(&self, source: Source, ptx: &Path) -> Result<()> {
+        self.execute(self.tracked_pass(source, Pass::Device).args(["-S", "-o"]).arg(ptx))?;
+        if !self.arguments.is_relocatable() || !fs::read_to_string(ptx).is_ok_and(|text| statics::are_split(&text)) {
+            return Ok(());
+        }
+        let ir = self.scratch.path().join("device.ll");
+        let unoptimised = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o"];
+        self.execute(self.pass(source, Pass::Device).args(unoptimised).arg(&ir))?;
+        fs::read_to_string(&ir).and_then(|text| fs::write(&ir, statics::join(&text))).cannot("mend clang's output")?;
+        let mut command = self.driver.compiler.command();
+        self.execute(command.args(&self.flags.ir).args(&self.flags.device).arg(&ir).args(["-S", "-o"]).arg(ptx))
     }
 
     /// clang's "file not found" does not say that a header is NVIDIA's, nor that there is a way on.
@@ -187,7 +200,9 @@ impl Build<'_> {
         if source.language == Language::Cuda {
             // Both passes must give one name to each static kernel and variable, and no other unit may give it.
             let unit = hash((std::path::absolute(source.path).ok(), &self.arguments));
-            command.args(&self.flags.cuda).args(["-Xclang", &format!("-cuid={unit:x}")]);
+            // clang's driver passes the option on to the device pass only, and would otherwise make up its own.
+            let unit = format!("-cuid={unit:x}");
+            command.args(&self.flags.cuda).args([&unit, "-Xclang", &unit]);
             command.arg(if pass == Pass::Device { "--cuda-device-only" } else { "--cuda-host-only" });
         }
         if source.language != Language::C {

@@ -58,6 +58,8 @@ pub struct Flags {
     pub cuda: Vec<String>,
     /// Last in the device pass, to undo what the user asked of the host's code.
     pub device: Vec<String>,
+    /// For turning the device's LLVM IR into PTX, when that is a step of its own.
+    pub ir: Vec<String>,
     pub link: Vec<String>,
 }
 
@@ -66,7 +68,8 @@ impl Flags {
         let mut flags = Flags::default();
         add(&mut flags.common, LENIENT);
         add(&mut flags.common, &["-isystem", headers]);
-        add(&mut flags.cxx, &["-std=gnu++17"]);
+        // Behind nvcc a function that forgets its `return` carries on, where clang would trap.
+        add(&mut flags.cxx, &["-std=gnu++17", "-fno-strict-return"]);
         let forwards = arguments.has("forward-unknown-to-host-compiler") || arguments.has("forward-unknown-opts");
         for argument in &arguments.0 {
             match argument {
@@ -126,7 +129,13 @@ impl Flags {
     }
 
     fn add_cuda(&mut self, arguments: &Arguments, architecture: Architecture, headers: &str) {
-        add(&mut self.cuda, &["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "--cuda-feature=+ptx83"]);
+        let without_toolkit = ["-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "--cuda-feature=+ptx85"];
+        add(&mut self.cuda, &without_toolkit);
+        add(&mut self.ir, &without_toolkit);
+        add(
+            &mut self.ir,
+            &["--target=nvptx64-nvidia-cuda", "-Qunused-arguments", &format!("-march=sm_{architecture}")],
+        );
         // Without a version, clang would launch through calls that CUDA has dropped.
         add(&mut self.cuda, &["-Xclang", "-target-sdk-version=12.0", "-include", &format!("{headers}/cuda_runtime.h")]);
         // For the host's code, where clang would otherwise fuse as it does on the device.
@@ -143,6 +152,8 @@ impl Flags {
         // The host pass sees the same code and gives the same warnings.
         add(&mut self.device, &["-w", "-O3", "-g0", "-fno-fast-math", "-fno-math-errno"]);
         add(&mut self.device, &["-fno-lto", "-fno-stack-protector"]);
+        // nvcc draws no conclusions from types or from null pointers, and kernels rely on that.
+        add(&mut self.device, &["-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fcheck-new"]);
         if arguments.has("device-debug") {
             add(&mut self.cuda, &["-D__CUDACC_DEBUG__"]);
             add(&mut self.device, &[if arguments.has("dopt") { "-O3" } else { "-O0" }, "-g"]);

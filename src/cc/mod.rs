@@ -10,6 +10,7 @@ pub mod depfile;
 mod device_link;
 mod nvcc;
 mod options;
+mod statics;
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;

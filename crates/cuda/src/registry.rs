@@ -213,8 +213,13 @@ fn find(host_address: usize, kind: NameKind) -> Option<Arc<Name>> {
 }
 
 fn find_kernel(host_address: usize) -> Result<Arc<Name>> {
-    let code = if host_address == 0 { Code::InvalidDeviceFunction } else { Code::InvalidResourceHandle };
-    find(host_address, NameKind::Kernel).ok_or(code)
+    find(host_address, NameKind::Kernel).ok_or_else(|| {
+        console::say_once(
+            "a call names a function that is no registered kernel, and fails\n  \
+             With clang, a file's kernels are registered only after its static constructors have run.",
+        );
+        if host_address == 0 { Code::InvalidDeviceFunction } else { Code::InvalidResourceHandle }
+    })
 }
 
 /// Few programs check a launch, so the user is told why device code cannot be used.

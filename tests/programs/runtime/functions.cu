@@ -1,4 +1,5 @@
 // Function attributes, occupancy, and the ways to launch.
+// stderr: no registered kernel
 #include "report.h"
 
 __global__ void plain(int *out, char tag, double scale) { *out = tag * scale + gridDim.x * blockDim.y; }

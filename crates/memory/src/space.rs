@@ -112,6 +112,10 @@ impl AddressSpace {
         self.tables_mut().spacing.get_or_insert_default();
     }
 
+    pub fn is_spread_out(&self) -> bool {
+        self.tables().spacing.is_some()
+    }
+
     /// How many bytes can be allocated in all, constants aside.
     pub fn capacity(&self) -> u64 {
         self.arena.range().end - GRANULE - self.constants.end

@@ -10,22 +10,22 @@
 //! | `// stderr: TEXT` | text that standard error must contain; may be repeated |
 
 mod common;
+#[path = "common/program.rs"]
+mod program;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Output, Stdio};
+use std::fs;
+use std::path::Path;
+use std::process::{ExitCode, Output};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use common::Compiler;
 use libtest_mimic::{Arguments, Failed, Trial};
+use program::{Program, TIME_LIMIT, children, softwarp};
 
 const ENGINES: &[&str] = &["interp"];
 
 /// A card prints the same for the core programs with each of these.
 const CORE_VARIANTS: &[(&str, &str)] = &[("plain", ""), ("debug", "-G"), ("rdc", "-rdc=true")];
-
-/// Only there so that a hang ends.
-const TIME_LIMIT: &str = "600";
 
 static VECTORS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let report = String::from_utf8(softwarp().arg("doctor").output().unwrap().stdout).unwrap();
@@ -33,22 +33,13 @@ static VECTORS: LazyLock<Vec<String>> = LazyLock::new(|| {
     names.split_whitespace().map(str::to_owned).collect()
 });
 
-#[derive(Clone)]
-struct Program {
-    source: PathBuf,
-    text: String,
-}
-
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut trials = Vec::new();
     for group in children(&root.join("tests/programs")).into_iter().chain([root.join("examples")]) {
         let variants = if group.ends_with("core") { CORE_VARIANTS } else { &CORE_VARIANTS[..1] };
-        for output in children(&group).into_iter().filter(|path| path.extension().is_some_and(|end| end == "out")) {
-            let source = output.with_extension("cu");
-            let text = fs::read_to_string(&source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));
-            let name = format!("{}::{}", group.file_name().unwrap().display(), source.file_stem().unwrap().display());
-            let program = Program { source, text };
+        for program in Program::all(&group, "out") {
+            let name = program.name();
             for (label, compiler) in program.compilers() {
                 for &(variant, flags) in variants {
                     let program = program.clone();
@@ -63,22 +54,6 @@ fn main() -> ExitCode {
 }
 
 impl Program {
-    fn directives(&self, name: &str) -> Vec<&str> {
-        let start = format!("// {name}:");
-        self.text.lines().filter_map(|line| Some(line.strip_prefix(&start)?.trim())).collect()
-    }
-
-    fn compilers(&self) -> Vec<(&str, Compiler)> {
-        let labels = self.directives("compilers").pop().unwrap_or("nvcc clang");
-        let compiler = |label| match label {
-            "nvcc" => Compiler::Nvcc13,
-            "nvcc12" => Compiler::Nvcc12,
-            "clang" => Compiler::Clang,
-            _ => panic!("{}: there is no compiler `{label}`", self.source.display()),
-        };
-        labels.split([' ', ',']).filter(|label| !label.is_empty()).map(|label| (label, compiler(label))).collect()
-    }
-
     /// The first run compiles; the others find the program in the cache.
     fn check(&self, compiler: Compiler, variant: &str) -> Result<(), Failed> {
         let flags = format!("{} {variant}", self.directives("flags").join(" "));
@@ -114,14 +89,6 @@ impl Program {
     }
 }
 
-/// The command, with a cache that outlives the run, so that each program is compiled once.
-fn softwarp() -> Command {
-    let mut command = Command::new(common::executable());
-    let cache = env::var_os("SOFTWARP_CACHE").map_or(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), Into::into);
-    command.env("SOFTWARP_CACHE", cache).stdin(Stdio::null());
-    command
-}
-
 /// The first lines that differ.
 fn difference(expected: &[u8], found: &[u8]) -> String {
     let texts = [expected, found].map(String::from_utf8_lossy);
@@ -132,11 +99,4 @@ fn difference(expected: &[u8], found: &[u8]) -> String {
         format!("  line {}\n    expected {}\n    found    {}\n", index + 1, show(&expected, index), show(&found, index))
     };
     differing.take(6).map(line).collect()
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    paths
 }

@@ -57,7 +57,9 @@ impl Session {
         let module = Module::parse(&self.api, &format!("{}{}", generator.preamble, request.text))?;
         module.add_attributes();
         if !request.pipeline.is_empty() {
-            module.run_passes(&request.pipeline, generator, self.pass_options)?;
+            // A pipeline that does not parse runs no pass, and older versions do not parse the relaxed one.
+            let run = |pipeline: &str| module.run_passes(pipeline, generator, self.pass_options);
+            run(&relaxed(&request.pipeline)).or_else(|_| run(&request.pipeline))?;
         }
         match request.output {
             Output::Object => module.emit(generator, api::OBJECT_FILE),
@@ -214,6 +216,15 @@ impl Drop for Module<'_> {
     }
 }
 
+/// From LLVM 18 on, a bare `instcombine` aborts if a second round would find more to do: a check for LLVM's tests.
+fn relaxed(pipeline: &str) -> String {
+    let passes = pipeline.split_inclusive([',', '(', ')']).map(|pass| match pass.strip_prefix("instcombine") {
+        Some(end @ ("" | "," | ")")) => format!("instcombine<no-verify-fixpoint>{end}"),
+        _ => pass.into(),
+    });
+    passes.collect()
+}
+
 /// Copies and frees a message.
 ///
 /// # Safety
@@ -232,4 +243,16 @@ unsafe fn take(api: &Api, message: Message) -> String {
 
 fn c_string(text: &str) -> Result<CString, String> {
     CString::new(text).map_err(|_| format!("{text:?} has a zero byte in it"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_bare_instcombine_is_relaxed() {
+        assert_eq!(
+            super::relaxed("function(instcombine,aggressive-instcombine,instcombine<max-iterations=2>),instcombine"),
+            "function(instcombine<no-verify-fixpoint>,aggressive-instcombine,instcombine<max-iterations=2>),\
+             instcombine<no-verify-fixpoint>"
+        );
+    }
 }

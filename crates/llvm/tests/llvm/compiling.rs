@@ -25,7 +25,7 @@ fn the_pipeline_and_the_level_are_the_callers() {
         let options = |pipeline: &str, level| Options { pipeline: pipeline.into(), level, ..Options::default() };
         let optimised = |pipeline| emit(&compiler, text, &options(pipeline, Level::None), Output::Optimised, None);
         assert!(optimised("").contains("alloca"));
-        assert!(!optimised("function(sroa)").contains("alloca"));
+        assert!(!optimised("function(sroa,instcombine)").contains("alloca"));
         let assembly = |level| emit(&compiler, text, &options("", level), Output::Assembly, None);
         assert_ne!(assembly(Level::None), assembly(Level::Default));
     }

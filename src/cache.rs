@@ -14,7 +14,7 @@ use rustix::fs::Access;
 use crate::failure::{Context, Failure, Result, tell};
 
 /// The folders that softwarp makes in the cache. `clear` removes nothing else, wherever `SOFTWARP_CACHE` points.
-pub const KINDS: &[&str] = &["programs", "runtime", "headers", "toolkits"];
+pub const KINDS: &[&str] = &["programs", "kernels", "runtime", "headers", "toolkits"];
 
 /// The loader's search path cannot hold the first three; nvcc hands the others to a shell.
 const UNUSABLE_CHARACTERS: &[char] = &[':', ';', '$', ',', '"', '\'', '`', '\\', '\n'];
@@ -107,7 +107,10 @@ impl Cache {
     /// The number of entries of one kind, and their size in bytes.
     pub fn measure(&self, kind: &str) -> (usize, u64) {
         let folder = self.root.join(kind);
-        (children(&folder).iter().filter(|entry| entry.is_dir()).count(), size(&folder))
+        let folders = children(&folder).into_iter().filter(|entry| entry.is_dir());
+        // The JIT spreads its files over folders. Every other entry is a folder.
+        let count = if kind == "kernels" { folders.map(|shelf| children(&shelf).len()).sum() } else { folders.count() };
+        (count, size(&folder))
     }
 
     pub fn clear(&self) -> Result<()> {

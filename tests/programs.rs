@@ -13,67 +13,129 @@ mod common;
 #[path = "common/program.rs"]
 mod program;
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{ExitCode, Output};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::{env, fs};
 
 use common::Compiler;
 use libtest_mimic::{Arguments, Failed, Trial};
 use program::{Program, TIME_LIMIT, children, softwarp};
 
-const ENGINES: &[&str] = &["interp"];
-
 /// A card prints the same for the core programs with each of these.
 const CORE_VARIANTS: &[(&str, &str)] = &[("plain", ""), ("debug", "-G"), ("rdc", "-rdc=true")];
 
+/// Set to anything, it runs every build on every engine and vector width, which takes several times as long.
+const EVERYTHING: &str = "SOFTWARP_TEST_EVERYTHING";
+
+/// The widest first.
 static VECTORS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let report = String::from_utf8(softwarp().arg("doctor").output().unwrap().stdout).unwrap();
     let names = report.lines().find_map(|line| line.strip_prefix("vectors")).expect("doctor lists the vector widths");
     names.split_whitespace().map(str::to_owned).collect()
 });
 
+/// One build of one program.
+struct Case {
+    program: Program,
+    compiler: Compiler,
+    flags: &'static str,
+    /// Kept so that the count of interpreted kernels runs nothing twice.
+    outcome: OnceLock<Result<Kernels, Failed>>,
+}
+
+/// The names of the kernels that the JIT was given, and of those that it left to the interpreter.
+#[derive(Default)]
+struct Kernels {
+    all: BTreeSet<String>,
+    interpreted: BTreeSet<String>,
+}
+
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut trials = Vec::new();
+    let (mut trials, mut plain) = (Vec::new(), Vec::new());
     for group in children(&root.join("tests/programs")).into_iter().chain([root.join("examples")]) {
         let variants = if group.ends_with("core") { CORE_VARIANTS } else { &CORE_VARIANTS[..1] };
         for program in Program::all(&group, "out") {
-            let name = program.name();
             for (label, compiler) in program.compilers() {
                 for &(variant, flags) in variants {
-                    let program = program.clone();
-                    trials.push(Trial::test(format!("{name}::{label}::{variant}"), move || {
-                        program.check(compiler, flags)
-                    }));
+                    let case = Arc::new(Case { program: program.clone(), compiler, flags, outcome: OnceLock::new() });
+                    plain.extend(flags.is_empty().then(|| case.clone()));
+                    let name = format!("{}::{label}::{variant}", program.name());
+                    trials.push(Trial::test(name, move || case.outcome().map(drop)));
                 }
             }
         }
     }
+    trials.push(Trial::test("few_kernels_need_the_interpreter", move || few_kernels_need_the_interpreter(&plain)));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-impl Program {
-    /// The first run compiles; the others find the program in the cache.
-    fn check(&self, compiler: Compiler, variant: &str) -> Result<(), Failed> {
-        let flags = format!("{} {variant}", self.directives("flags").join(" "));
-        for (engine, vectors) in ENGINES.iter().flat_map(|engine| VECTORS.iter().map(move |name| (engine, name))) {
-            let output = softwarp()
-                .current_dir(self.source.parent().unwrap())
-                .env("CUDACXX", compiler.path())
-                .env("SOFTWARP_VECTORS", vectors)
-                .args(["run", "--engine", engine, "--timeout", TIME_LIMIT, "--flags", &flags])
-                .arg(self.source.file_name().unwrap())
-                .output()?;
-            if let Some(fault) = self.fault(&output) {
-                let stderr = String::from_utf8_lossy(&output.stderr);
-                let stderr: Vec<&str> = stderr.lines().take(30).collect();
-                return Err(format!("{engine}, {vectors}: {fault}\nstandard error:\n{}", stderr.join("\n")).into());
-            }
-        }
-        Ok(())
+fn few_kernels_need_the_interpreter(cases: &[Arc<Case>]) -> Result<(), Failed> {
+    // A case that fails says so under its own name.
+    let kernels: Vec<&Kernels> = cases.iter().filter_map(|case| case.outcome().ok()).collect();
+    let total: usize = kernels.iter().map(|kernels| kernels.all.len()).sum();
+    let interpreted: Vec<&String> = kernels.iter().flat_map(|kernels| &kernels.interpreted).collect();
+    if interpreted.len() * 100 < total * 5 {
+        return Ok(());
+    }
+    Err(format!("{} of {total} kernels, 5% or more, need the interpreter: {interpreted:?}", interpreted.len()).into())
+}
+
+impl Case {
+    fn outcome(&self) -> Result<&Kernels, Failed> {
+        self.outcome.get_or_init(|| self.check()).as_ref().map_err(Failed::clone)
     }
 
+    /// Every build runs on both engines, and the plain one on each of the interpreter's widths too.
+    fn machines(&self) -> Vec<(&'static str, &'static str)> {
+        let everything = env::var_os(EVERYTHING).is_some();
+        let on = |engine, each_width: bool| {
+            VECTORS.iter().take(if each_width { usize::MAX } else { 1 }).map(move |name| (engine, name.as_str()))
+        };
+        on("interp", everything || self.flags.is_empty()).chain(on("jit", everything)).collect()
+    }
+
+    /// The first run compiles; the others find the program in the cache.
+    fn check(&self) -> Result<Kernels, Failed> {
+        let source = &self.program.source;
+        let flags = format!("{} {}", self.program.directives("flags").join(" "), self.flags);
+        let mut kernels = Kernels::default();
+        for (engine, vectors) in self.machines() {
+            let output = softwarp()
+                .current_dir(source.parent().unwrap())
+                .env("CUDACXX", self.compiler.path())
+                .envs([("SOFTWARP_VECTORS", vectors), ("SOFTWARP_JIT_LOG", "1")])
+                .args(["run", "--engine", engine, "--timeout", TIME_LIMIT, "--flags", &flags])
+                .arg(source.file_name().unwrap())
+                .output()?;
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let messages: Vec<&str> = stderr.lines().filter(|line| !kernels.note(line)).collect();
+            if let Some(fault) = self.program.fault(&output) {
+                let shown = messages[..messages.len().min(30)].join("\n");
+                return Err(format!("{engine}, {vectors}: {fault}\nstandard error:\n{shown}").into());
+            }
+        }
+        Ok(kernels)
+    }
+}
+
+impl Kernels {
+    /// Returns whether the line was one of the JIT's log.
+    fn note(&mut self, line: &str) -> bool {
+        let [before, name, after] = line.splitn(3, '`').collect::<Vec<_>>()[..] else { return false };
+        if after.starts_with(" needs the interpreter") {
+            self.interpreted.insert(name.to_owned());
+        } else if !matches!(before, "softwarp: compiled kernel " | "softwarp: loaded kernel ") {
+            return false;
+        }
+        self.all.insert(name.to_owned());
+        true
+    }
+}
+
+impl Program {
     fn fault(&self, output: &Output) -> Option<String> {
         let expected = fs::read(self.source.with_extension("out")).unwrap();
         let status = self.directives("exit").pop().map_or(0, |status| status.parse().expect("`exit:` takes a number"));

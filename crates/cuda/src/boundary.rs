@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::code::{Code, Result};
-use crate::console;
+use crate::{checking, console};
 
 thread_local! {
     pub static LAST_ERROR: Cell<c_int> = const { Cell::new(0) };
@@ -43,6 +43,7 @@ macro_rules! export {
         const _: () = {
             #[unsafe(export_name = concat!("softwarp_", stringify!($name), $suffix))]
             unsafe extern "C" fn exported($($argument: $type),*) -> std::ffi::c_int {
+                $crate::checking::CALL.set(stringify!($name));
                 $crate::boundary::call(|| $name($($first)* $($argument),*))
             }
         };
@@ -57,6 +58,7 @@ pub fn call(body: impl FnOnce() -> Result) -> c_int {
         Err(Code::NotReady) => Code::NotReady as c_int,
         Err(code) => {
             LAST_ERROR.set(code as c_int);
+            checking::call_failed(code);
             code as c_int
         }
     }

@@ -31,6 +31,9 @@ macro_rules! codes {
 
 impl From<Error> for Code {
     fn from(error: Error) -> Code {
+        if !matches!(error, Error::NotReady) {
+            crate::checking::note_reason(&error);
+        }
         match error {
             Error::InvalidValue(_) => Code::InvalidValue,
             Error::NoSuchDevice(_) => Code::InvalidDevice,

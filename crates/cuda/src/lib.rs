@@ -10,6 +10,7 @@
 mod boundary;
 
 mod api;
+mod checking;
 mod code;
 mod compiling;
 mod console;

@@ -29,15 +29,32 @@ unsafe extern "C" fn handle(signal: c_int, information: *mut libc::siginfo_t, co
     if let Some(address) = fault.filter(|&address| runtime::is_device_address(address)) {
         explain(address);
     }
-    let Some(previous) = PREVIOUS.get() else { return };
+    if let Some(previous) = PREVIOUS.get() {
+        // SAFETY: the records are the kernel's.
+        unsafe { pass_on(previous, signal, information, context) }
+    }
+}
+
+/// Does what `previous` would have done with a signal.
+///
+/// # Safety
+/// The records are those that a handler of `signal` got.
+pub unsafe fn pass_on(
+    previous: &libc::sigaction,
+    signal: c_int,
+    information: *mut libc::siginfo_t,
+    context: *mut c_void,
+) {
+    // SAFETY: the caller's promise.
+    let comes_again = signal == libc::SIGSEGV && unsafe { (*information).si_code } > 0;
     // SAFETY: the earlier handler is called as its flags say. Without one, the faulting instruction runs again under
     // the default action; a signal that was sent has to be sent again.
     unsafe {
         match previous.sa_sigaction {
-            libc::SIG_IGN if fault.is_none() => {}
+            libc::SIG_IGN if !comes_again => {}
             libc::SIG_DFL | libc::SIG_IGN => {
                 libc::signal(signal, libc::SIG_DFL);
-                if fault.is_none() {
+                if !comes_again {
                     libc::raise(signal);
                 }
             }

@@ -3,27 +3,40 @@
 use std::error::Error;
 use std::sync::Arc;
 
+use softwarp_check::host::Host;
 use softwarp_device::{Configuration, DeviceDescription, Engine, Platform};
 use softwarp_interp::Interpreter;
 use softwarp_jit::Policy;
 use softwarp_protocol::{EngineChoice, Settings};
 
+use crate::checking;
 use crate::compiling::jit;
 use crate::console::Console;
 
 pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
     let mut configuration = Configuration::new(DeviceDescription::named(&settings.device)?);
     configuration.devices = settings.gpus;
-    configuration.threads = settings.threads.map_or(configuration.threads, |threads| threads as usize);
+    // Only with one worker does a seed give the same order every time.
+    let threads = settings.threads.or(settings.seed.map(|_| 1));
+    configuration.threads = threads.map_or(configuration.threads, |threads| threads as usize);
+    configuration.seed = settings.seed;
     configuration.listener = Arc::new(Console::new(settings));
-    Ok(Platform::new(engine(settings)?, configuration)?)
+    let host = settings.check.as_ref().map(checking::start);
+    let engine = engine(settings, host.as_deref())?;
+    configuration.spread_out = host.is_some();
+    configuration.observer = host.map(|host| host as _);
+    Ok(Platform::new(engine, configuration)?)
 }
 
-fn engine(settings: &Settings) -> Result<Arc<dyn Engine>, Box<dyn Error>> {
+fn engine(settings: &Settings, host: Option<&Host>) -> Result<Arc<dyn Engine>, Box<dyn Error>> {
     let interpreter = match &settings.vectors {
         Some(name) => Interpreter::with_vectors(name)?,
         None => Interpreter::new(),
     };
+    // Only the interpreter can be observed, or told in which order to run warps.
+    if host.is_some() || settings.seed.is_some() && settings.engine != EngineChoice::Jit {
+        return Ok(Arc::new(interpreter.configured(host.map(|host| host.checker().clone() as _), settings.seed)));
+    }
     match settings.engine {
         EngineChoice::Interp => Ok(Arc::new(interpreter)),
         EngineChoice::Auto => Ok(Arc::new(jit(interpreter, Policy::WhenHot, settings)?)),

@@ -110,7 +110,9 @@ impl Entry {
         let Allocation { address, bytes, kind, flags, .. } = self.allocation;
         let pages = match kind {
             MemoryKind::Pinned | MemoryKind::Managed => address..(address + bytes).next_multiple_of(PAGE),
-            MemoryKind::Registered if flags & READ_ONLY == 0 => address.next_multiple_of(PAGE)..(address + bytes) / PAGE * PAGE,
+            MemoryKind::Registered if flags & READ_ONLY == 0 => {
+                address.next_multiple_of(PAGE)..(address + bytes) / PAGE * PAGE
+            }
             _ => return None,
         };
         Some(pages).filter(|pages| !pages.is_empty())

@@ -228,7 +228,8 @@ impl HostObserver for Host {
     }
 
     fn started(&self, operation: &Arc<Operation>) {
-        let Some(site) = self.under_way.lock().get_mut(&operation.id).map(|entry| std::mem::take(&mut entry.site)) else {
+        let Some(site) = self.under_way.lock().get_mut(&operation.id).map(|entry| std::mem::take(&mut entry.site))
+        else {
             return;
         };
         self.suspend();

@@ -126,7 +126,9 @@ impl Host {
         let mut watch = self.watch.lock();
         let meeting = |(pages, _): &(Range<u64>, _)| pages.start.max(buffer.start)..pages.end.min(buffer.end);
         let parts: Vec<_> = watch.armed.iter().map(meeting).filter(|part| !part.is_empty()).collect();
-        let probes = |part: Range<u64>| part.clone().step_by((part.end - part.start).div_ceil(PROBES) as usize).chain([part.end - 1]);
+        let probes = |part: Range<u64>| {
+            part.clone().step_by((part.end - part.start).div_ceil(PROBES) as usize).chain([part.end - 1])
+        };
         parts.into_iter().flat_map(probes).find(|&address| self.look(&mut watch, address, write, site));
         watch.suspensions += 1;
         watch.update();
@@ -149,7 +151,9 @@ impl Host {
     /// Reports a race on the byte at `address`, and says whether there was one.
     fn look(&self, watch: &mut Watch, address: u64, write: bool, site: &dyn Fn() -> HostSite) -> bool {
         let mut touches = self.checker.touches(address, 1).into_iter();
-        let Some(touch) = touches.find(|touch| (write || touch.write) && !watch.known.includes(touch.stream, touch.tick)) else {
+        let Some(touch) =
+            touches.find(|touch| (write || touch.write) && !watch.known.includes(touch.stream, touch.tick))
+        else {
             return false;
         };
         let pending = watch.pending.iter_mut().find(|pending| pending.id == touch.tick);
@@ -166,7 +170,12 @@ impl Host {
         }
         watch.forget(|pending| pending.races >= RACES_OF_AN_OPERATION);
         let sites = vec![host_access(site(), write, 0), touch.site];
-        self.findings.report(Finding { problem: Problem::HostRace, sites, memory: self.checker.describe(address), count: 1 });
+        self.findings.report(Finding {
+            problem: Problem::HostRace,
+            sites,
+            memory: self.checker.describe(address),
+            count: 1,
+        });
         true
     }
 }
@@ -270,7 +279,10 @@ impl Watch {
     }
 
     fn protection(&self, page: u64) -> Protection {
-        self.armed.iter().rfind(|(pages, _)| pages.contains(&page)).map_or(Protection::Open, |&(_, protection)| protection)
+        self.armed
+            .iter()
+            .rfind(|(pages, _)| pages.contains(&page))
+            .map_or(Protection::Open, |&(_, protection)| protection)
     }
 
     fn allows_step(&mut self, page: u64) -> bool {

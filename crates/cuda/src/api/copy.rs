@@ -2,9 +2,9 @@
 
 use std::ffi::c_int;
 
-use softwarp_device::{Extent, Memory, Mode, Region, Stream};
+use softwarp_device::{Extent, Memory, Mode, Refusal, Region, Stream};
 
-use crate::code::{Code, Result, require};
+use crate::code::{Code, Result};
 use crate::host;
 use crate::runtime::{self, NullStream, StreamHandle, runtime};
 
@@ -160,20 +160,23 @@ impl Queueing {
     }
 
     fn write_symbol(&self, symbol: usize, from: u64, bytes: u64, offset: u64, kind: c_int) -> Result {
-        let to = symbol_address(symbol, bytes, offset)?;
+        let to = symbol_address(symbol, bytes, offset, true)?;
         claims(kind)?.0.allow_device()?;
         self.linear(to, from, bytes, kind)
     }
 
     fn read_symbol(&self, to: u64, symbol: usize, bytes: u64, offset: u64, kind: c_int) -> Result {
-        let from = symbol_address(symbol, bytes, offset)?;
+        let from = symbol_address(symbol, bytes, offset, false)?;
         claims(kind)?.1.allow_device()?;
         self.linear(to, from, bytes, kind)
     }
 }
 
-fn symbol_address(symbol: usize, bytes: u64, offset: u64) -> Result<u64> {
+fn symbol_address(symbol: usize, bytes: u64, offset: u64, write: bool) -> Result<u64> {
     let symbol = runtime::device()?.symbol(symbol)?;
-    require(offset.checked_add(bytes).is_some_and(|end| end <= symbol.bytes))?;
+    if offset.checked_add(bytes).is_none_or(|end| end > symbol.bytes) {
+        runtime()?.platform.refuse(Refusal::Range { address: symbol.address.wrapping_add(offset), bytes, write });
+        return Err(Code::InvalidValue);
+    }
     Ok(symbol.address + offset)
 }

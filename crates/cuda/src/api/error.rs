@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use crate::boundary::{LAST_ERROR, Text, guarded};
 use crate::code::{Code, Result, describe};
-use crate::console;
+use crate::{checking, console};
 
 api!(
     /// Where every documented function that we lack leads, with its name.
@@ -31,12 +31,12 @@ extern "C" fn softwarp_driver_unavailable() -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn softwarp_cudaGetLastError() -> c_int {
-    LAST_ERROR.replace(0)
+    checking::error_read(LAST_ERROR.replace(0))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn softwarp_cudaPeekAtLastError() -> c_int {
-    LAST_ERROR.get()
+    checking::error_read(LAST_ERROR.get())
 }
 
 #[unsafe(no_mangle)]

@@ -7,8 +7,8 @@ use softwarp_device::{Allocation, MemoryKind};
 use super::types::{CExtent, NO_DEVICE, PitchedPointer};
 use crate::boundary::Out;
 use crate::code::{Code, Result, require};
-use crate::host;
 use crate::runtime::{self, device, runtime};
+use crate::{checking, host};
 
 /// `cudaHostAllocMapped` and `cudaHostRegisterMapped`, which always hold under unified addressing.
 const MAPPED: c_uint = 2;
@@ -60,11 +60,13 @@ api!(
     }
 
     fn cudaFree(address: u64) -> Result {
+        checking::freeing(address);
         let device = device()?;
         if address == 0 { Ok(()) } else { Ok(device.context.free(address)?) }
     }
 
     fn cudaFreeHost(address: u64) -> Result {
+        checking::freeing(address);
         let device = device()?;
         if address == 0 { Ok(()) } else { Ok(device.context.free_pinned(address)?) }
     }

@@ -42,6 +42,7 @@ stream_api!(
     }
 
     fn cudaFreeAsync(null: NullStream, address: u64, stream: StreamHandle) -> Result {
+        crate::checking::freeing(address);
         let stream = runtime::stream(null, stream)?;
         if address == 0 { Ok(()) } else { Ok(stream.free(address)?) }
     }

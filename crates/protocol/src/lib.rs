@@ -11,6 +11,7 @@ mod attribute;
 mod description;
 pub mod exports;
 pub mod finding;
+pub mod profile;
 mod record;
 mod settings;
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::finding::Checks;
+use crate::profile::ProfileOptions;
 
 const DEVICE: &str = "SOFTWARP_DEVICE";
 const GPUS: &str = "SOFTWARP_GPUS";
@@ -16,6 +17,7 @@ const VECTORS: &str = "SOFTWARP_VECTORS";
 const CACHE: &str = "SOFTWARP_CACHE";
 const PROGRESS: &str = "SOFTWARP_PROGRESS";
 const CHECK: &str = "SOFTWARP_CHECK";
+const PROFILE: &str = "SOFTWARP_PROFILE";
 const RECORDS: &str = "SOFTWARP_RECORDS";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub struct Settings {
     pub records: Option<PathBuf>,
     /// Present under `softwarp check`.
     pub check: Option<Checks>,
+    /// Present under `softwarp profile`.
+    pub profile: Option<ProfileOptions>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +72,7 @@ impl Default for Settings {
             progress: true,
             records: None,
             check: None,
+            profile: None,
         }
     }
 }
@@ -99,6 +104,7 @@ impl Settings {
             (CACHE, self.cache.clone().map(OsString::from)),
             (PROGRESS, Some(text(&u8::from(self.progress)))),
             (RECORDS, self.records.clone().map(OsString::from)),
+            (PROFILE, self.profile.as_ref().map(|options| text(options))),
             (CHECK, self.check.as_ref().map(|checks| text(checks))),
         ];
         variables.into_iter().filter_map(|(variable, value)| Some((variable, value?))).collect()
@@ -121,6 +127,7 @@ impl Settings {
             cache: raw(CACHE).map(PathBuf::from),
             progress: number(PROGRESS, 0, 1)?.map_or(default.progress, |progress| progress == 1),
             records: raw(RECORDS).map(PathBuf::from),
+            profile: parse(PROFILE, text(PROFILE), "the options of a profile in JSON", |_| true)?,
             check: parse(CHECK, text(CHECK), "kinds of findings with commas between them", |_| true)?,
         })
     }
@@ -182,6 +189,7 @@ mod tests {
             cache: Some("/a b/é".into()),
             progress: false,
             records: Some("/records".into()),
+            profile: Some(ProfileOptions { launch_skip: 2, ..ProfileOptions::default() }),
             check: Some(Checks { same_value_races: true, ..Checks::default() }),
         };
         assert_eq!(read(&settings.to_environment()), Ok(settings));

@@ -1,8 +1,8 @@
 //! Objects on disk, shared by processes that take no locks.
 //!
 //! An entry appears by a rename, so readers see all of it or none. It starts with a checksum, which catches what a
-//! power cut or a bad disk leaves. Entries are spread over shelves, each with an equal part of the size limit, so that a
-//! writer has only one small folder to tidy. Trouble with the disk is never an error: the code is compiled again.
+//! power cut or a bad disk leaves. Entries are spread over shelves, each with an equal part of the size limit, so that
+//! a writer has only one small folder to tidy. Trouble with the disk is never an error: the code is compiled again.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};

@@ -1,5 +1,5 @@
 //! Memory, without races. The input is only read. In a region each thread has slots of its own, and reads others' only
-//! between two barriers where nobody writes. Each tally takes one kind of atomic operation, whose order does not matter.
+//! between two barriers where nobody writes. Each tally takes one kind of atomic operation, in any order.
 
 use super::frame::{Definitions, INPUT_START};
 use super::near_wrap;

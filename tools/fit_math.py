@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 mp.mp.prec = 400
 NODES = 120

@@ -34,7 +34,7 @@ __SOFTWARP_DEVICE float exp10(float x) { return __exp10f(x); }
 __SOFTWARP_DEVICE float log(float x) { return __logf(x); }
 __SOFTWARP_DEVICE float log2(float x) { return __log2f(x); }
 __SOFTWARP_DEVICE float log10(float x) { return __log10f(x); }
-__SOFTWARP_DEVICE float pow(float x, float y) { return __builtin_constant_p(y) && y == 2 ? x * x : __powf(x, y); }
+__SOFTWARP_DEVICE float pow(float x, float y) { return __powf(x, y); }
 __SOFTWARP_DEVICE float tan(float x) { return __tanf(x); }
 __SOFTWARP_DEVICE float tanh(float x) { return __tanhf(x); }
 __SOFTWARP_DEVICE SinCos<float> sincos(float x) { return {__sinf(x), __cosf(x)}; }

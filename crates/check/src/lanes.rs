@@ -39,20 +39,45 @@ pub(crate) fn mask_of(run: Run) -> LaneMask {
     LaneMask::MAX >> (WARP_SIZE - run.lanes) << run.lane
 }
 
-/// Divides the `active` lanes into runs. Offsets are the addresses as they are given.
+/// The lanes of a warp, divided into runs. Offsets are the addresses as they were given.
+pub(crate) struct Runs<'a> {
+    addresses: &'a [u32; WARP_SIZE],
+    bytes: u32,
+    /// The lanes that are left.
+    active: LaneMask,
+    /// The lanes whose next one has the next element, or the same.
+    advancing: LaneMask,
+    repeating: LaneMask,
+}
+
 #[inline(always)]
-pub(crate) fn runs(addresses: &[u32; WARP_SIZE], mut active: LaneMask, bytes: u32) -> impl Iterator<Item = Run> {
+pub(crate) fn runs(addresses: &[u32; WARP_SIZE], active: LaneMask, bytes: u32) -> Runs<'_> {
     let mut steps = [1; WARP_SIZE];
     (0..WARP_SIZE - 1).for_each(|lane| steps[lane] = addresses[lane + 1].wrapping_sub(addresses[lane]));
     let pairs = active & active >> 1;
     let advancing = pairs & select(|lane| steps[lane] == bytes);
     let repeating = if advancing == pairs { 0 } else { pairs & select(|lane| steps[lane] == 0) };
-    std::iter::from_fn(move || {
-        let lane = (active != 0).then(|| first(active))?;
-        let repeats = repeating >> lane & 1 != 0;
-        let lanes = 1 + (if repeats { repeating } else { advancing } >> lane).trailing_ones() as usize;
-        let run = Run { lane, lanes, offset: addresses[lane] as usize, bytes: bytes as usize, repeats };
-        active &= !mask_of(run);
+    Runs { addresses, bytes, active, advancing, repeating }
+}
+
+impl Runs<'_> {
+    /// Whether they are so short that going lane by lane is quicker.
+    #[inline(always)]
+    pub fn are_scattered(&self) -> bool {
+        (self.active & !(self.advancing | self.repeating)).count_ones() > WARP_SIZE as u32 / 4
+    }
+}
+
+impl Iterator for Runs<'_> {
+    type Item = Run;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Run> {
+        let lane = (self.active != 0).then(|| first(self.active))?;
+        let repeats = self.repeating >> lane & 1 != 0;
+        let lanes = 1 + (if repeats { self.repeating } else { self.advancing } >> lane).trailing_ones() as usize;
+        let run = Run { lane, lanes, offset: self.addresses[lane] as usize, bytes: self.bytes as usize, repeats };
+        self.active &= !mask_of(run);
         Some(run)
-    })
+    }
 }

@@ -29,6 +29,8 @@ pub(crate) struct AccessSite {
     pub kind: AccessKind,
     /// A strong read on which the end of a loop depends.
     pub polls: bool,
+    /// A strong read whose value is used. What it has read from happens before what follows it, even without a fence.
+    pub observes: bool,
     /// The kinds of its stamps in global and in shared memory.
     pub global_kind: u64,
     pub shared_kind: u64,
@@ -91,7 +93,9 @@ impl Sites {
             let [global_kind, shared_kind] =
                 [global, shared].map(|strength| Stamp::kind(kind != AccessKind::Read, strength));
             let (number, origin) = (accesses.len() as u32, instruction.origin);
-            accesses.push(AccessSite { number, origin, access, kind, polls, global_kind, shared_kind });
+            let observes =
+                polls || !matches!(access.order, Order::Weak | Order::Volatile) && !instruction.results.is_empty();
+            accesses.push(AccessSite { number, origin, access, kind, polls, observes, global_kind, shared_kind });
         }
         let likely_cause = match (signals, is_narrow) {
             (false, _) => Cause::Unordered,

@@ -247,8 +247,8 @@ impl PendingAccess for Pending<'_> {
         let read = |(byte, address): (&mut u8, u64)| {
             let place = self.machine.locate(space, address, 1, false, 0).ok()?;
             // SAFETY: `locate` has checked the byte.
-            matches!(place.space, Space::Global | Space::Shared)
-                .then(|| *byte = unsafe { place.pointer.read_volatile() })
+            *byte = unsafe { place.pointer.read_volatile() };
+            matches!(place.space, Space::Global | Space::Shared).then_some(())
         };
         bytes.iter_mut().zip(address..).all(|pair| read(pair).is_some())
     }

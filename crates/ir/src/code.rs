@@ -185,6 +185,19 @@ pub enum Collective {
     /// Of a 64-bit value. Gives the mask of the members with the same value, and the mask of those that took part.
     Match,
     Reduce(Reduction),
+    /// A × B + C for tiles of 16×16, over the whole warp. Takes four pairs of f16 from A, four from B, and eight
+    /// elements of C, and gives eight elements.
+    MatrixMultiply(MatrixForm),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MatrixForm {
+    /// Whether a pair holds neighbours in a row, or else in a column.
+    pub a_by_rows: bool,
+    pub b_by_rows: bool,
+    /// Whether an element is an f16 in the low bits, or else an f32.
+    pub half_addend: bool,
+    pub half_result: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -299,6 +312,7 @@ impl Access {
         Access { space, bytes, elements: 1, offset, order: Order::Weak, scope: Scope::Block }
     }
 
+    #[inline]
     pub fn total_bytes(self) -> u32 {
         u32::from(self.bytes) * u32::from(self.elements)
     }
@@ -432,6 +446,7 @@ pub struct Code {
 }
 
 impl Code {
+    #[inline]
     pub fn block(&self, id: BlockId) -> &Block {
         &self.blocks[id.index()]
     }

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use softwarp_ir::WARP_SIZE;
+use softwarp_ir::{LaneMask, WARP_SIZE};
 
 use super::{Stamp, Strength};
+use crate::lanes::lanes;
 
 #[derive(Default)]
 pub(crate) struct Cells {
@@ -178,6 +179,27 @@ impl Cells {
         }
         let own = |index: u64| Stamp(first.0 + (index >> per_lane));
         (0..).zip(cells).fold(true, |all, (index, cell)| all & self.remember(view, cell, own(index)))
+    }
+
+    /// As [`Self::note_read`], for lanes that read `bytes` each, anywhere. Gives the lanes for which that would say yes.
+    #[inline]
+    pub fn note_scattered_read(
+        &mut self,
+        view: &View,
+        readers: LaneMask,
+        offset: impl Fn(usize) -> usize,
+        bytes: usize,
+    ) -> LaneMask {
+        self.refine_others(bytes);
+        self.others.newest = self.others.newest.max(view.of_lane(WARP_SIZE - 1));
+        let (shift, mut crowded) = (self.others.shift, readers);
+        for part in 0..bytes >> shift {
+            for lane in lanes(readers) {
+                crowded &=
+                    !(LaneMask::from(!self.remember(view, (offset(lane) >> shift) + part, view.of_lane(lane))) << lane);
+            }
+        }
+        crowded
     }
 
     /// Checks and remembers a store or an atomic.

@@ -14,7 +14,7 @@ use crate::lanes::lanes;
 
 #[derive(Default)]
 pub(crate) struct BlockOrder {
-    block: u64,
+    pub block: u64,
     pub now: u32,
     group: Group,
     warps: Vec<Warp>,

@@ -252,6 +252,13 @@ impl Page {
         })
     }
 
+    /// As [`Self::is_settled`], for one aligned element.
+    #[inline(always)]
+    pub fn is_element_settled(&self, key: u64, offset: usize, bytes: usize) -> bool {
+        let words = ((1 << bytes.div_ceil(4)) - 1) << (offset % LINE_BYTES / 4);
+        self.settled[offset / LINE_BYTES].load(Relaxed) & (u64::MAX << 32 | words) == key | words
+    }
+
     /// `range` is whole words.
     #[inline]
     pub fn settle(&self, state: &mut PageState, key: u64, range: Range<usize>) {

@@ -2,12 +2,12 @@
 
 use softwarp_ir::{Class, Compare, FloatType, IntOp, IntType, Logic, Numeric, Op};
 
-/// Whether the operation does more than move bits about, as compilers do to copy and to pack structures.
-pub(crate) fn is_arithmetic(op: Op, undefined: [u64; 3]) -> bool {
+/// Whether the operation does more than move bytes about, as compilers do to copy and to pack structures.
+pub(crate) fn is_arithmetic(op: Op, undefined: [u64; 3], values: [u64; 3]) -> bool {
     match op {
         Op::Move(_) | Op::Extend { .. } | Op::Widen { .. } | Op::Low | Op::High | Op::Pack | Op::CanonicalNan => false,
         Op::Int(IntOp::And | IntOp::Or, _) => false,
-        Op::Int(IntOp::ShiftLeft | IntOp::ShiftRight, _) => undefined[1] != 0,
+        Op::Int(IntOp::ShiftLeft | IntOp::ShiftRight, _) => undefined[1] != 0 || !values[1].is_multiple_of(8),
         Op::Select(_) | Op::Permute => undefined[2] != 0,
         _ => true,
     }

@@ -65,7 +65,7 @@ impl Watcher {
             visit.tainted = visit.block.registers[event.warp as usize].undefined_lanes(values) & event.lanes;
         }
         if site.kind == AccessKind::Write {
-            visit.note_store();
+            visit.block.history.note_store(&visit.block.order, site.number, event);
         }
         let mut rest = event.lanes;
         while rest != 0 {
@@ -79,6 +79,9 @@ impl Watcher {
             }
         }
         visit.perform();
+        if site.observes {
+            visit.block.history.note_observation(&visit.block.order, site.number, event, &visit.low);
+        }
         if is_followed || !visit.fetched.is_empty() {
             visit.deliver();
         }
@@ -163,19 +166,20 @@ impl Visit<'_> {
     #[inline(always)]
     fn take_window(&mut self, rest: LaneMask) -> (Space, LaneMask) {
         let (space, offset) = (self.site.access.space, self.site.access.offset);
+        let (mut lows, mut highs) = ([0; WARP_SIZE], [0; WARP_SIZE]);
         match self.pending.argument(0) {
-            Values::Narrow(addresses) => {
-                (0..WARP_SIZE).for_each(|lane| self.low[lane] = addresses[lane].wrapping_add_signed(offset));
+            Values::Narrow(&addresses) => {
+                (0..WARP_SIZE).for_each(|lane| lows[lane] = addresses[lane].wrapping_add_signed(offset));
+                self.low = lows;
                 (space, rest)
             }
             Values::Wide(addresses) => {
                 let address = |lane: usize| addresses[lane].wrapping_add_signed(offset.into());
-                let (leader, mut highs) = (address(first(rest)), [0; WARP_SIZE]);
-                (0..WARP_SIZE).for_each(|lane| {
-                    (self.low[lane], highs[lane]) = (address(lane) as u32, (address(lane) >> 32) as u32)
-                });
+                (0..WARP_SIZE)
+                    .for_each(|lane| (lows[lane], highs[lane]) = (address(lane) as u32, (address(lane) >> 32) as u32));
+                let leader = address(first(rest));
                 let (space, address) = if space == Space::Generic { window::classify(leader) } else { (space, leader) };
-                self.high = address >> 32 << 32;
+                (self.high, self.low) = (address >> 32 << 32, lows);
                 (space, rest & select(|lane| highs[lane] == (leader >> 32) as u32))
             }
         }
@@ -193,21 +197,6 @@ impl Visit<'_> {
         for lane in lanes(group & !fitting) {
             self.stray(lane, target, target.holds(self.address(lane), self.bytes()));
         }
-    }
-
-    #[inline]
-    fn note_store(&mut self) {
-        let (block, warp) = (&mut *self.block, self.event.warp as usize);
-        let stores = &mut block.stores[self.site.number as usize];
-        if stores.is_empty() {
-            stores.resize(block.registers.len(), (u64::MAX, 0, 0));
-        }
-        let (index, time, lanes) = stores[warp];
-        stores[warp] = if index == block.index && time >= block.order.floor() {
-            (index, time, lanes | self.event.lanes)
-        } else {
-            (block.index, block.order.now, self.event.lanes)
-        };
     }
 }
 
@@ -255,19 +244,6 @@ impl Trial<'_, '_> {
         self.visit.block.checker.timeline.find(self.visit.block.running.actor.era, stamp)
     }
 
-    /// Whether the lane follows some store of its block at the site of `common`. Which of the stores of one value a read
-    /// is ordered after does not matter, and the cells cannot keep them all.
-    fn follows_same_store(&self, common: Stamp, lane: usize) -> bool {
-        let block = &*self.visit.block;
-        let since = if self.view.is_own_block(common) { block.order.floor() } else { 0 };
-        let stores = (0..).zip(&block.stores[self.format.site(common) as usize]);
-        stores.filter(|(_, store)| store.0 == block.index && store.1 >= since).any(|(warp, &(_, time, storers))| {
-            lanes(storers).any(|storer| {
-                block.order.follows(self.visit.event.warp, lane, (block.index, thread(warp, storer), time))
-            })
-        })
-    }
-
     fn stored_byte(&self, lane: usize, index: usize) -> u8 {
         let element = usize::from(self.visit.site.access.bytes);
         (self.visit.pending.argument(1 + index / element).get(lane) >> (8 * (index % element))) as u8
@@ -277,11 +253,19 @@ impl Trial<'_, '_> {
 impl Judge for Trial<'_, '_> {
     fn is_ordered(&mut self, earlier: Stamp, lane: usize) -> bool {
         let Visit { block, site, event, .. } = &*self.visit;
-        if self.format.holds(earlier) {
-            return block.order.follows(event.warp, lane, self.place(earlier))
-                || site.kind == AccessKind::Read
-                    && earlier.has_common_value()
-                    && self.follows_same_store(earlier, lane);
+        let (history, is_own_launch) = (&block.history, self.format.holds(earlier));
+        if is_own_launch && block.order.follows(event.warp, lane, self.place(earlier))
+            || earlier.writes()
+                && earlier.strength() != Strength::Plain
+                && history.has_observed(&block.order, event.warp, lane, self.visit.low[lane])
+        {
+            return true;
+        }
+        if is_own_launch {
+            let since = if self.view.is_own_block(earlier) { block.order.floor() } else { 0 };
+            return site.kind == AccessKind::Read
+                && earlier.has_common_value()
+                && history.follows_store(&block.order, event.warp, lane, self.format.site(earlier), since);
         }
         let (timeline, own) = (&block.checker.timeline, &block.running.actor);
         let Some(other) = self.other_work(earlier) else { return true };

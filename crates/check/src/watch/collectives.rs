@@ -81,6 +81,8 @@ impl Block {
         };
         let (undefined, worst) = match kind {
             Collective::Shuffle(_) => (0, Tag::DEFINED),
+            // Tiles are often padded with whatever is there, which spoils only the padding of the product.
+            Collective::MatrixMultiply(_) => return,
             _ if self.registers[warp as usize].are_defined() => return,
             _ => lanes(team).fold((0, Tag::DEFINED), |(undefined, worst), lane| {
                 let shadow = argument(self, 1, lane);

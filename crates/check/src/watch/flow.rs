@@ -36,7 +36,7 @@ impl Block {
                     tag = self.registers[warp].get(instruction.arguments[1 - values[2] as usize], lane).tag;
                 }
                 let bits = undefined_bits(op, undefined, values);
-                if bits != 0 && is_arithmetic(op, undefined) {
+                if bits != 0 && is_arithmetic(op, undefined, values) {
                     tag = self.computed(tag, instruction.origin, event.warp, lane);
                 }
                 results.push((lane, Shadow { bits, tag }));

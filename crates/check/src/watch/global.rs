@@ -11,8 +11,8 @@ use softwarp_ir::{LaneMask, Order, Scope};
 use softwarp_protocol::finding::{self, AccessKind, Problem};
 
 use super::access::{Target, Trial, Visit};
-use crate::lanes::{first, mask_of, runs, select};
-use crate::race::{Knowledge, Run};
+use crate::lanes::{first, lanes, mask_of, runs, select};
+use crate::race::{Knowledge, Run, View};
 use crate::shadow::{Allocation, PAGE_BYTES, Page, PageState};
 use crate::tally::Key;
 
@@ -92,7 +92,11 @@ impl Visit<'_> {
         let target = Target::Allocation(allocation);
         let mut held: SmallVec<[(&Page, MutexGuard<PageState>); 4]> = SmallVec::new();
         let low = self.low;
-        for run in runs(&low, group, self.bytes()).flat_map(split_at_page) {
+        let mut divided = runs(&low, group, self.bytes());
+        if is_plain_read && finds_races && !is_host_visible && divided.are_scattered() {
+            divided = runs(&low, self.gather(group, allocation, &view, may_settle), self.bytes());
+        }
+        for run in divided.flat_map(split_at_page) {
             let address = self.high | run.offset as u64;
             let page = allocation.page(address);
             let run = Run { offset: (address - page.origin) as usize, ..run };
@@ -144,6 +148,36 @@ impl Visit<'_> {
         if !is_plain_read {
             self.perform();
         }
+    }
+
+    /// A plain read whose lanes are all over the place, a page at a time. Gives the lanes that need a closer look.
+    fn gather(&mut self, mut rest: LaneMask, allocation: &Allocation, view: &View, may_settle: bool) -> LaneMask {
+        let (actor, bytes, mut left) = (&self.block.running.actor, self.bytes() as usize, 0);
+        let key = actor.key();
+        self.allowed |= rest;
+        while rest != 0 {
+            let (page, leader) = (allocation.page(self.address(first(rest))), self.low[first(rest)]);
+            let offset = |lane: usize| self.low[lane].wrapping_sub(page.origin as u32) as usize;
+            let mut unsettled = 0;
+            while rest != 0 && u64::from(self.low[first(rest)] ^ leader) < PAGE_BYTES {
+                unsettled |= LaneMask::from(!page.is_element_settled(key, offset(first(rest)), bytes)) << first(rest);
+                rest &= rest - 1;
+            }
+            if unsettled == 0 {
+                continue;
+            }
+            let state = &mut *page.state.lock();
+            if !state.enter(actor.era) || !state.contents.is_all_defined() || state.cells.has_writes_since(view.past) {
+                left |= unsettled;
+                continue;
+            }
+            state.cells.thin_out(view.past);
+            let crowded = state.cells.note_scattered_read(view, unsettled, offset, bytes);
+            for lane in lanes(crowded).filter(|_| may_settle) {
+                page.settle(state, key, offset(lane)..offset(lane) + bytes);
+            }
+        }
+        left
     }
 
     fn acquire(&mut self, state: &PageState, run: Run) {

@@ -5,6 +5,7 @@ mod barriers;
 mod collectives;
 mod flow;
 mod global;
+mod history;
 mod local;
 mod shared;
 
@@ -44,8 +45,7 @@ struct Block {
     order: BlockOrder,
     /// By warp.
     registers: Vec<Registers>,
-    /// By site and warp: the block, the time and the lanes of its last stores, if it may have had a common value.
-    stores: Vec<Vec<(u64, u32, LaneMask)>>,
+    history: history::History,
     /// The tags that this watcher has asked for, by instruction and by what it computed with.
     tags: FxHashMap<(Origin, Tag), Tag>,
     /// How many accesses of the block have been left out.
@@ -72,7 +72,7 @@ impl Watcher {
                 threads,
                 order: BlockOrder::default(),
                 registers: (0..warps).map(|_| Registers::default()).collect(),
-                stores: vec![Vec::new(); sites],
+                history: history::History::new(sites, warps),
                 tags: FxHashMap::default(),
                 refusals: 0,
                 tally: Tally::default(),

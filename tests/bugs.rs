@@ -7,6 +7,7 @@
 //! | `// fault` | ends a guilty line; every finding must name one |
 //! | `// fault: KIND` | the same, and a finding of this kind must name this very line |
 //! | `// twin: ARGUMENTS` | with these, the program is corrected, and so clean |
+//! | `// removal: KIND` or `harmless` | in a clean program: what is found when it is given this line's number |
 //! | `// options: OPTIONS` | more for `check` |
 //! | `// flags:`, `// compilers:` | as in `tests/programs.rs` |
 //! | `// findings: KINDS` | in `tests/programs/`: what the program does wrong on purpose |
@@ -61,7 +62,7 @@ fn is_judged_rightly(program: &Program, compiler: Compiler) -> Result<(), Failed
     let expected: BTreeSet<_> = first.ok_or("line 1 must be `// expect: KIND`")?.split_whitespace().collect();
     let checked = check(program, compiler, "")?;
     if expected.contains("clean") {
-        return checked.is_clean();
+        return checked.is_clean().and_then(|()| finds_removals(program, compiler));
     }
     let kinds: BTreeSet<_> = checked.findings.iter().map(|(kind, _)| kind.as_str()).collect();
     checked.require(kinds == expected, &format!("the kinds are {kinds:?}, and not {expected:?}"))?;
@@ -82,6 +83,20 @@ fn is_judged_rightly(program: &Program, compiler: Compiler) -> Result<(), Failed
         checked.matches_snapshot(&program.source.with_extension("stderr"))?;
     }
     program.directives("twin").into_iter().try_for_each(|arguments| check(program, compiler, arguments)?.is_clean())
+}
+
+/// The mutation test: given a line's number, the program leaves out the barrier, the fence or the guard on that line.
+fn finds_removals(program: &Program, compiler: Compiler) -> Result<(), Failed> {
+    for (number, line) in (1..).zip(program.text.lines()) {
+        let Some((_, wanted)) = line.split_once("// removal: ") else { continue };
+        let checked = check(program, compiler, &format!("{number}"))?;
+        let is_right = match wanted {
+            "harmless" => checked.findings.is_empty(),
+            _ => checked.findings.iter().any(|(kind, _)| kind == wanted),
+        };
+        checked.require(is_right, &format!("the removal on line {number} is not judged `{wanted}`"))?;
+    }
+    Ok(())
 }
 
 fn is_quiet(program: &Program, compiler: Compiler) -> Result<(), Failed> {

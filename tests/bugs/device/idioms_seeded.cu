@@ -1,0 +1,3 @@
+// expect: clean
+// options: --seed 7
+#include "idioms.h"

@@ -1,0 +1,3 @@
+// expect: clean
+// flags: -G
+#include "idioms.h"

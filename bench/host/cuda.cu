@@ -60,7 +60,7 @@ void launch(void (*kernel)(Parameters...), Shape grid, Shape block, const Argume
 #include "cases.h"
 
 // CUB comes with nvcc.
-#ifdef __NVCC__
+#if __has_include(<cub/device/device_radix_sort.cuh>)
 #include <cub/device/device_radix_sort.cuh>
 
 class CubSort {
@@ -85,7 +85,7 @@ class CubSort {
 
 int main(int argc, char **argv) {
     std::vector<Case> all = cases::common();
-#ifdef __NVCC__
+#if __has_include(<cub/device/device_radix_sort.cuh>)
     all.push_back({"sort", cases::run_sort<CubSort>});
 #endif
     return run_cases(all, argc, argv);

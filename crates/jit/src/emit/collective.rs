@@ -42,7 +42,7 @@ impl Emitter<'_> {
                 let values = self.blend(members()?, values, values.ty.constant(neutral.into()));
                 vec![t.intrinsic(&format!("vector.reduce.{name}"), &[values.ty], Some(I32), &[values])]
             }
-            Collective::Match => return None,
+            Collective::Match | Collective::MatrixMultiply(_) => return None,
         };
         Some(results.into_iter().map(Held::of).collect())
     }

@@ -46,7 +46,7 @@ impl Runtime {
     /// The variables that reach the programs which `LD_LIBRARY_PATH` does not: see `native/audit.c`.
     ///
     /// Auditing has a price. glibc then lays out thread-local storage before it has seen the program's libraries, and
-    /// those that need much of it (rustc's, ThreadSanitizer's) fail to load. So the reserve is raised as far as small
+    /// those that need much of it (rustc's, ThreadSanitizer's) fail to load. So the reserve is raised as far as 32 kB
     /// thread stacks bear, and auditing is left out when `target` does not need it or the user has emptied `LD_AUDIT`.
     pub fn audit_variables(&self, target: Option<&Binary>) -> Result<Variables> {
         let is_reached = |binary: &Binary| binary.links("libcudart.so") && !binary.has_rpath;
@@ -57,7 +57,7 @@ impl Runtime {
         }
         Ok(vec![
             put_first("LD_AUDIT", self.libraries().join("libsoftwarp_audit.so"))?,
-            put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=32768".into())?,
+            put_first("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=23552".into())?,
         ])
     }
 }

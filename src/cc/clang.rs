@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
 use super::clang_flags::Flags;
-use super::{Driver, depfile, device_link, runtime_libraries, statics};
+use super::{Driver, constructors, depfile, device_link, runtime_libraries, statics};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::Kind;
@@ -166,7 +166,14 @@ impl Build<'_> {
             file.and_then(|mut file| file.write_all(b"\0")).cannot("write a temporary file")?;
             host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(ptx);
         }
-        self.execute(host.args(["-c", "-o"]).arg(object))
+        self.execute(host.args(["-c", "-o"]).arg(object))?;
+        if source.language != Language::Cuda || self.arguments.has("dryrun") {
+            return Ok(());
+        }
+        let action = format!("rewrite {}", object.display());
+        let mut bytes = fs::read(object).cannot(&action)?;
+        constructors::register_first(&mut bytes);
+        fs::write(object, bytes).cannot(&action)
     }
 
     fn device_pass(&self, source: Source, ptx: &Path) -> Result<()> {

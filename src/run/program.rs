@@ -10,7 +10,7 @@ use std::{env, thread};
 
 use crate::bundle::{HEADERS, RECIPE};
 use crate::cache::{self, Cache};
-use crate::cc::{Argument, Arguments, Driver, Phase, depfile};
+use crate::cc::{Argument, Arguments, Driver, Language, Phase, depfile};
 use crate::compiler::{Compiler, Kind};
 use crate::failure::{Context, Failure, Result, usage};
 
@@ -73,6 +73,10 @@ fn build(driver: &Driver, arguments: &Arguments, scratch: &Path, program: &Path)
         let [object, rule] = ["o", "d"].map(|extension| format!("{}/{index}.{extension}", scratch.display()));
         let mut job = options.clone();
         job.0.push(Argument::Input(input.to_owned()));
+        if arguments.language(input) == Some(Language::Cuda) {
+            // nvcc does not know `.CU`.
+            job.push("x", "cu");
+        }
         job.push("compile", "");
         job.push("output-file", &object);
         job.push("generate-dependencies-with-compile", "");

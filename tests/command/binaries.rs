@@ -62,10 +62,22 @@ fn nvidias_runtime_opened_by_its_path_is_overruled() {
 }
 
 #[test]
-fn programs_with_much_thread_local_storage_still_load() {
+fn much_thread_local_storage_and_small_stacks_still_work() {
     let folder = Folder::new(Compiler::Clang);
-    folder.write("storage.c", "__thread char storage[24000]; int get(void) { return storage[1]; }");
-    folder.write("main.c", "int get(void); int main(void) { return get(); }");
-    folder.sh("cc -shared -fPIC -ftls-model=initial-exec storage.c -o storage.so && cc main.c ./storage.so").exits(0);
+    folder.write("storage.c", "__thread char storage[20000]; int get(void) { return storage[1]; }");
+    let main = "#include <pthread.h>
+        int get(void);
+        void *idle(void *unused) { return unused; }
+        int main(void) {
+            pthread_t thread;
+            pthread_attr_t small;
+            pthread_attr_init(&small);
+            pthread_attr_setstacksize(&small, 32768);
+            return get() || pthread_create(&thread, &small, idle, 0);
+        }";
+    folder.write("main.c", main);
+    folder
+        .sh("cc -shared -fPIC -ftls-model=initial-exec storage.c -o storage.so && cc -pthread main.c ./storage.so")
+        .exits(0);
     folder.sh("softwarp run ./a.out").exits(0);
 }

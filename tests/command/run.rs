@@ -6,8 +6,8 @@ use crate::folder::{Folder, LINKED, SQUARES, with_both_compilers};
 with_both_compilers!(files_as_users_save_them, more_files_come_with_the_flags, a_fault_names_its_source_line);
 
 fn files_as_users_save_them(folder: Folder) {
-    folder.write("mes données/carrés 1.cu", format!("\u{feff}{}", folder.read("squares.cu").replace('\n', "\r\n")));
-    folder.sh("SOFTWARP_CACHE=\"$PWD/été 2\" softwarp run 'mes données/carrés 1.cu'").prints(SQUARES).is_quiet();
+    folder.write("mes données/carrés 1.CU", format!("\u{feff}{}", folder.read("squares.cu").replace('\n', "\r\n")));
+    folder.sh("SOFTWARP_CACHE=\"$PWD/été 2\" softwarp run 'mes données/carrés 1.CU'").prints(SQUARES).is_quiet();
 }
 
 fn more_files_come_with_the_flags(folder: Folder) {

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use softwarp_engine::Observer;
-use softwarp_ir::{BlockId, Class, Code, Instruction, Kernel, Op, Operand, Operation, Reg, Terminator};
+use softwarp_ir::{Barrier, Block, BlockId, Class, Code, Instruction, Kernel, Op, Operand, Operation, Reg, Terminator};
 
 use crate::observed::{BlockSteps, Observation};
 use crate::slots::{Slot, Slots};
 use crate::steps::{Detail, Handler, Handlers, Step};
+use crate::warp::BARRIERS;
 
 /// A kernel, ready for the interpreter.
 pub struct Decoded {
@@ -21,10 +22,44 @@ pub struct Decoded {
     pub(crate) slots: Slots,
     pub(crate) converged: Vec<Entry>,
     pub(crate) diverged: Vec<Entry>,
+    /// By block.
+    pub(crate) endings: Vec<Ending>,
     /// By block: its collective, with the registers' own slots.
     pub(crate) collectives: FxHashMap<BlockId, Detail>,
     pub(crate) observation: Option<Observation>,
     pub(crate) seed: Option<u64>,
+}
+
+/// The ends of blocks that are quick to deal with.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    /// The block does nothing else, so lanes need not even enter it.
+    OnlyExit,
+    Exit,
+    /// All of the block's threads wait, without a vote, and go on at `next`.
+    Barrier {
+        id: u32,
+        next: BlockId,
+    },
+    Other,
+}
+
+impl Ending {
+    fn of(block: &Block) -> Ending {
+        match block.terminator {
+            Terminator::Exit if block.only_exits() => Ending::OnlyExit,
+            Terminator::Exit => Ending::Exit,
+            Terminator::Barrier(Barrier {
+                id: Operand::Immediate(id),
+                threads: None,
+                vote: None,
+                waits: true,
+                next,
+                ..
+            }) if id < BARRIERS.into() => Ending::Barrier { id: id as u32, next },
+            _ => Ending::Other,
+        }
+    }
 }
 
 /// Indexes of a block's first step, and of the first after its collective.
@@ -61,7 +96,19 @@ impl Decoded {
         let Decoder { steps, details, slots, observed, .. } = decoder;
         let observation =
             observer.zip(observed).map(|(observer, blocks)| Observation::new(observer, code, steps.len(), &blocks));
-        Decoded { kernel: kernel.clone(), steps, details, slots, converged, diverged, collectives, observation, seed }
+        let endings = code.blocks.iter().map(Ending::of).collect();
+        Decoded {
+            kernel: kernel.clone(),
+            endings,
+            steps,
+            details,
+            slots,
+            converged,
+            diverged,
+            collectives,
+            observation,
+            seed,
+        }
     }
 }
 

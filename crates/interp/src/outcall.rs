@@ -56,7 +56,8 @@ impl Outcall {
         // SAFETY: the caller's promise.
         let planes = unsafe { Planes::new(machine, planes) };
         lanes(active).all(|lane| {
-            locate(machine, planes.get(self.detail.arguments[0], lane), access, write, self.detail.origin, lane).is_some()
+            locate(machine, planes.get(self.detail.arguments[0], lane), access, write, self.detail.origin, lane)
+                .is_some()
         })
     }
 }

@@ -8,10 +8,19 @@ use std::sync::OnceLock;
 use softwarp_ir::{LaneMask, WARP_SIZE};
 
 use crate::machine::Machine;
-use crate::steps::{Handler, Handlers, Step, Work};
+use crate::steps::{Handler, Handlers, Step, Word, Work};
+
+/// How many neighbouring lanes a memory access takes together.
+pub(crate) const RUN: usize = 8;
 
 pub(crate) trait Vectors: Sized + 'static {
     fn handler<W: Work>() -> Handler;
+
+    /// A handler for another to call without inlining it. `inline(never)` does not reach through a pointer.
+    #[inline(always)]
+    fn apart<W: Work>() -> Handler {
+        std::hint::black_box(Self::handler::<W>())
+    }
 
     /// The top bit of each lane.
     ///
@@ -20,6 +29,18 @@ pub(crate) trait Vectors: Sized + 'static {
     #[inline(always)]
     unsafe fn sign_bits(lanes: &[u32; WARP_SIZE]) -> LaneMask {
         lanes.iter().enumerate().fold(0, |mask, (lane, value)| mask | (value >> 31) << lane)
+    }
+
+    /// Whether, within each run of lanes, each address is `stride` more than the one before.
+    ///
+    /// # Safety
+    /// The processor has this set.
+    #[inline(always)]
+    unsafe fn runs_have_stride<A: Word>(addresses: &[A; WARP_SIZE], stride: usize) -> bool {
+        addresses.as_chunks::<RUN>().0.iter().all(|run| {
+            let wrong = |lane: usize| run[lane] ^ A::truncate(run[0].extend().wrapping_add((lane * stride) as u64));
+            (1..RUN).fold(A::default(), |any, lane| any | wrong(lane)) == A::default()
+        })
     }
 }
 
@@ -74,9 +95,10 @@ impl Vectors for Plain {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{_mm256_loadu_ps, _mm256_movemask_ps, _mm512_loadu_si512, _mm512_movepi32_mask};
+    use std::arch::x86_64::*;
 
     use super::*;
+    use crate::steps::each_lane;
 
     pub struct Avx2;
     pub struct Avx512;
@@ -94,6 +116,28 @@ mod x86 {
             }
             mask
         }
+
+        /// Left to itself, the compiler takes the vectors apart.
+        #[inline(always)]
+        unsafe fn runs_have_stride<A: Word>(addresses: &[A; WARP_SIZE], stride: usize) -> bool {
+            let steps: [A; RUN] = each_lane(|lane| A::truncate((lane * stride) as u64));
+            // SAFETY: each load is of a whole vector within an array, and the caller vouches for the instructions.
+            unsafe {
+                let mut wrong = _mm256_setzero_si256();
+                for run in addresses.as_chunks::<RUN>().0 {
+                    for lane in (0..RUN).step_by(size_of::<__m256i>() / size_of::<A>()) {
+                        let found = _mm256_loadu_si256(run[lane..].as_ptr().cast());
+                        let step = _mm256_loadu_si256(steps[lane..].as_ptr().cast());
+                        let expected = match size_of::<A>() {
+                            4 => _mm256_add_epi32(_mm256_set1_epi32(run[0].extend() as i32), step),
+                            _ => _mm256_add_epi64(_mm256_set1_epi64x(run[0].extend() as i64), step),
+                        };
+                        wrong = _mm256_or_si256(wrong, _mm256_xor_si256(found, expected));
+                    }
+                }
+                _mm256_testz_si256(wrong, wrong) != 0
+            }
+        }
     }
 
     impl Vectors for Avx512 {
@@ -109,6 +153,12 @@ mod x86 {
                         << first;
             }
             mask
+        }
+
+        #[inline(always)]
+        unsafe fn runs_have_stride<A: Word>(addresses: &[A; WARP_SIZE], stride: usize) -> bool {
+            // SAFETY: this set includes that one.
+            unsafe { Avx2::runs_have_stride(addresses, stride) }
         }
     }
 }

@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 use softwarp_engine::FaultKind;
 use softwarp_ir::{Barrier, BlockId, Class, LaneMask, Operation, Terminator, Trap, WARP_SIZE};
 
-use crate::decode::Decoded;
+use crate::decode::{Decoded, Ending};
 use crate::machine::{Machine, lanes};
 use crate::observed::{self, Watcher};
 use crate::slots::Slot;
-use crate::steps::{Planes, Stop, exchange};
+use crate::steps::{self, Planes, Stop, exchange};
 
 pub(crate) const BARRIERS: u32 = 16;
 
@@ -77,53 +77,35 @@ impl Warp {
         // SAFETY: the caller's promise, and slots come from `program`.
         let planes = unsafe { Planes::new(machine, file) };
         loop {
-            let Some(group) = self.take_next(machine) else {
-                if self.complete_collectives(program, planes, machine.warp, watcher) {
+            let Some((block, lanes, collected)) = self.take_next(machine) else {
+                if self.awaits_collective() && self.complete_collectives(program, planes, machine.warp, watcher) {
                     continue;
                 }
                 return if self.wake() { Turn::Polled } else { Turn::Done };
             };
-            let is_whole = group.lanes == self.live;
+            let is_whole = lanes == self.live;
             let patience = if is_whole { PATIENCE } else { DIVERGED_PATIENCE };
-            (machine.active, machine.live, machine.patience) = (group.lanes, self.live, patience);
-            let entry = if is_whole { &program.converged } else { &program.diverged }[group.block.index()];
-            let mut step =
-                program.steps.as_ptr().wrapping_add(entry[usize::from(group.waiting == Waiting::Collected)] as usize);
+            (machine.active, machine.live, machine.patience) = (lanes, self.live, patience);
+            let entry = &if is_whole { &program.converged } else { &program.diverged }[block.index()];
+            let step = program.steps.as_ptr().wrapping_add(entry[usize::from(collected)] as usize);
             // SAFETY: the step is one of the program's, and the caller vouches for the rest.
             unsafe {
                 match watcher {
                     Some(watcher) => observed::run(program, &mut **watcher, machine, step, file),
-                    None => {
-                        while !step.is_null() {
-                            step = ((*step).run)(machine, step, file);
-                        }
-                    }
+                    None => steps::run(machine, step, file),
                 }
             }
             *polls += patience - machine.patience;
 
-            match machine.stop {
-                Stop::Reached(block) => self.go(program, block, group.lanes),
-                Stop::Split { taken, targets } => {
-                    self.go(program, targets[0], taken);
-                    self.go(program, targets[1], group.lanes & !taken);
-                }
-                Stop::Polled(block) => self.park(block, group.lanes, Waiting::Polling),
-                Stop::Collective(block) => self.park(block, group.lanes, Waiting::Collective),
-                Stop::End(block, slots) => {
-                    if let Err((kind, lane)) = self.end_block(program, planes, block, slots, group.lanes) {
-                        machine.fail(kind, program.kernel.code.block(block).origin, lane);
-                        return Turn::Fault;
-                    }
-                }
-                Stop::Fault => return Turn::Fault,
+            if !self.settle(program, machine, planes, lanes) {
+                return Turn::Fault;
             }
             if let Some(watcher) = watcher
                 && self.live != machine.live
             {
                 watcher.exits(machine.warp, machine.live & !self.live);
             }
-            if self.groups.len() > 1 {
+            if self.groups.len() > 1 && self.awaits_collective() {
                 self.complete_collectives(program, planes, machine.warp, watcher);
             }
             if machine.fuel == 0 {
@@ -132,6 +114,35 @@ impl Warp {
             }
             machine.fuel -= 1;
         }
+    }
+
+    /// Puts `lanes`, which have just stopped, where they belong. False after a fault.
+    #[inline(always)]
+    pub fn settle(&mut self, program: &Decoded, machine: &mut Machine, planes: Planes, lanes: LaneMask) -> bool {
+        match machine.stop {
+            Stop::Reached(block) => self.go(program, block, lanes),
+            Stop::Split { taken, targets } => {
+                // The group that runs first goes last, where it is cheapest to remove.
+                let (early, first) = if targets[0] < targets[1] { (taken, 0) } else { (lanes & !taken, 1) };
+                self.go(program, targets[1 - first], lanes & !early);
+                self.go(program, targets[first], early);
+            }
+            Stop::Polled(block) => self.park(block, lanes, Waiting::Polling),
+            Stop::Collective(block) => self.park(block, lanes, Waiting::Collective),
+            Stop::End(block, slots) => {
+                if let Err((kind, lane)) = self.end_block(program, planes, block, slots, lanes) {
+                    machine.fail(kind, program.kernel.code.block(block).origin, lane);
+                    return false;
+                }
+            }
+            Stop::Fault => return false,
+        }
+        true
+    }
+
+    #[inline]
+    fn awaits_collective(&self) -> bool {
+        self.groups.iter().any(|group| matches!(group.waiting, Waiting::Collective))
     }
 
     pub fn is_ready(&self) -> bool {
@@ -190,6 +201,7 @@ impl Warp {
         any
     }
 
+    #[inline(always)]
     pub fn park(&mut self, block: BlockId, lanes: LaneMask, waiting: Waiting) {
         let joins = |group: &&mut Group| {
             group.block == block && group.waiting == waiting && !matches!(waiting, Waiting::Barrier { .. })
@@ -200,20 +212,33 @@ impl Warp {
         }
     }
 
+    #[inline(always)]
     fn go(&mut self, program: &Decoded, block: BlockId, lanes: LaneMask) {
-        if program.kernel.code.block(block).only_exits() {
+        if program.endings[block.index()] == Ending::OnlyExit {
             self.live &= !lanes;
         } else {
             self.park(block, lanes, Waiting::Ready);
         }
     }
 
-    /// Removes the group that is first in line, and tells the machine where the second stands.
-    fn take_next(&mut self, machine: &mut Machine) -> Option<Group> {
-        let ready = self.groups.iter().enumerate().filter_map(|(index, group)| Some((group.rank()?, index)));
-        let group = self.groups.swap_remove(ready.min()?.1);
-        machine.horizon = self.groups.iter().filter_map(Group::rank).min().map_or(u32::MAX, |rank| rank.0.0);
-        Some(group)
+    /// Removes the group that is first in line, and tells the machine where the second stands. Gives its block, its
+    /// lanes, and whether it is past the block's collective.
+    #[inline(always)]
+    fn take_next(&mut self, machine: &mut Machine) -> Option<(BlockId, LaneMask, bool)> {
+        let groups = self.groups.as_mut_slice();
+        let (mut index, mut first, mut second) = (usize::MAX, u64::MAX, u64::MAX);
+        for (other, group) in groups.iter().enumerate() {
+            let rank = group.rank().unwrap_or(u64::MAX);
+            index = if rank < first { other } else { index };
+            (first, second) = (first.min(rank), second.min(first.max(rank)));
+        }
+        let (lanes, last) = (groups.get(index)?.lanes, groups.len() - 1);
+        if index != last {
+            groups[index] = groups[last];
+        }
+        self.groups.truncate(last);
+        machine.horizon = (second >> 1) as u32;
+        Some((BlockId((first >> 1) as u32), lanes, first & 1 != 0))
     }
 
     /// Makes polling lanes ready again, and says whether there were any.
@@ -303,11 +328,12 @@ impl Warp {
 }
 
 impl Group {
-    /// The place in line of a group that can run.
-    fn rank(&self) -> Option<(BlockId, bool)> {
+    /// The place in line of a group that can run: its block, and below that whether it is past the collective.
+    #[inline(always)]
+    fn rank(&self) -> Option<u64> {
         match self.waiting {
-            Waiting::Ready => Some((self.block, false)),
-            Waiting::Collected => Some((self.block, true)),
+            Waiting::Ready => Some(u64::from(self.block.0) << 1),
+            Waiting::Collected => Some(u64::from(self.block.0) << 1 | 1),
             _ => None,
         }
     }

@@ -14,6 +14,7 @@ use super::lanewise::{Quad, locate};
 use super::{Detail, Planes, Step, Work, proceed};
 use crate::machine::{Located, Machine, lanes};
 use crate::scalar::{self, Fixed, fixed};
+use crate::slots::SCRATCH;
 use crate::vectors::Vectors;
 
 pub(super) struct Update;
@@ -25,25 +26,49 @@ impl Work for Update {
         let (detail, planes) = unsafe { ((*at).detail(machine), Planes::new(machine, file)) };
         let Operation::Atomic(access, op) = detail.operation else { unreachable!("chosen for atomics") };
         // The commonest forms get a loop of their own, in which all but the addresses and values is constant.
-        macro_rules! on_words {
-            ($space:ident, $sums:literal, $combine:expr) => {{
-                let access = Access { space: Space::$space, bytes: 4, elements: 1, ..access };
-                update::<AtomicU32>(machine, detail, planes, access, $sums, $combine)
-            }};
-        }
+        let word = Access { space: Space::Global, bytes: 4, elements: 1, ..access };
         const FLOAT_ADD: AtomicOp = AtomicOp::FloatAdd(FloatType::F32);
         let sum = |_, old: u64, value, _| old.wrapping_add(value);
         let float_sum = |space, old, value, _| add_singles(space, old, value);
         let well = match (access.space, access.bytes * access.elements, op) {
-            (Space::Shared, 4, AtomicOp::Add) => on_words!(Shared, true, sum),
-            (Space::Global, 4, AtomicOp::Add) => on_words!(Global, true, sum),
-            (Space::Shared, 4, FLOAT_ADD) => on_words!(Shared, false, float_sum),
-            (Space::Global, 4, FLOAT_ADD) => on_words!(Global, false, float_sum),
+            (Space::Shared, 4, AtomicOp::Add) => update_shared(machine, detail, planes, access, sum),
+            (Space::Global, 4, AtomicOp::Add) => update::<AtomicU32>(machine, detail, planes, word, true, sum),
+            (Space::Shared, 4, FLOAT_ADD) => update_shared(machine, detail, planes, access, float_sum),
+            (Space::Global, 4, FLOAT_ADD) => update::<AtomicU32>(machine, detail, planes, word, false, float_sum),
             (_, 16, _) => update_quads(machine, detail, planes, access, op),
             _ => update_any(machine, detail, planes, access, op),
         };
         proceed(at, well)
     }
+}
+
+/// Words in shared memory.
+#[inline(always)]
+fn update_shared(
+    machine: &mut Machine,
+    detail: &Detail,
+    planes: Planes,
+    access: Access,
+    combine: impl Fn(Space, u64, u64, u64) -> u64,
+) -> bool {
+    let [addresses, values] = [0, 1].map(|index| (detail.arguments[index].0, Class::B32));
+    let results = (detail.results.first().map_or(SCRATCH, |result| result.0), Class::B32);
+    let (shared, words) = (machine.shared.cast::<u32>(), machine.shared_limit / 4);
+    for lane in lanes(machine.active) {
+        // Rotation makes a misaligned address a huge index.
+        let index = (planes.get(addresses, lane) as u32).wrapping_add_signed(access.offset).rotate_right(2);
+        if index >= words {
+            return locate_atomic(machine, detail, planes, access, addresses, lane).is_some();
+        }
+        // SAFETY: the word is in shared memory, which only this thread uses.
+        unsafe {
+            let (cell, value) = (shared.add(index as usize), planes.get(values, lane));
+            let old = u64::from(*cell);
+            *cell = combine(Space::Shared, old, value, 0) as u32;
+            planes.set(results, lane, old);
+        }
+    }
+    true
 }
 
 #[inline(never)]

@@ -6,15 +6,18 @@
 use std::marker::PhantomData;
 
 use softwarp_ir::{Access, LaneMask, Order, Space, WARP_SIZE, window};
+use softwarp_memory::DEVICE_BIT;
 
 use super::lanewise::{self, Quad};
 use super::{Handler, Planes, Step, Word, Work, each_lane, local, proceed};
-use crate::machine::{Machine, lanes};
+use crate::machine::Machine;
 use crate::slots::SCRATCH;
-use crate::vectors::Vectors;
+use crate::vectors::{RUN, Vectors};
 
-const RUN: usize = 8;
-const WHOLE_RUN: LaneMask = (1 << RUN) - 1;
+const RUNS: usize = WARP_SIZE / RUN;
+const CACHE_LINE: usize = 64;
+/// How far past a contiguous access to prefetch.
+const WARPS_AHEAD: usize = 4;
 
 /// Handlers for global, shared and generic addresses, by element size and count.
 pub(super) struct Table(Vec<((u8, u8), [Handler; 3])>);
@@ -60,9 +63,20 @@ impl Table {
 
 trait Region: 'static {
     type Address: Word;
+    /// Whether it is large enough to miss the cache.
+    const IS_FAR: bool;
 
-    /// Where `bytes` at `address` are, if that is quick to tell and they are valid.
-    fn span(machine: &Machine, address: u64, bytes: usize) -> Option<*mut u8>;
+    /// The part that is quick to reach.
+    fn reach(machine: &Machine) -> Reach;
+
+    /// How far from the start of `reach` an address is. Before the start is very far.
+    fn position(reach: Reach, address: Self::Address, offset: i32) -> Self::Address;
+}
+
+#[derive(Clone, Copy)]
+struct Reach {
+    start: *mut u8,
+    bytes: u64,
 }
 
 struct Global;
@@ -70,20 +84,43 @@ struct Shared;
 
 impl Region for Global {
     type Address = u64;
+    const IS_FAR: bool = true;
 
     #[inline(always)]
-    fn span(machine: &Machine, address: u64, bytes: usize) -> Option<*mut u8> {
-        machine.global_span(address, bytes as u64)
+    fn reach(machine: &Machine) -> Reach {
+        Reach { start: machine.window.start as *mut u8, bytes: machine.window.len }
+    }
+
+    #[inline(always)]
+    fn position(reach: Reach, address: u64, offset: i32) -> u64 {
+        (address.wrapping_add_signed(offset.into()) & !DEVICE_BIT).wrapping_sub(reach.start as u64)
     }
 }
 
 impl Region for Shared {
     type Address = u32;
+    const IS_FAR: bool = false;
 
     #[inline(always)]
-    fn span(machine: &Machine, address: u64, bytes: usize) -> Option<*mut u8> {
-        (address + bytes as u64 <= machine.shared_limit.into()).then(|| machine.shared.wrapping_add(address as usize))
+    fn reach(machine: &Machine) -> Reach {
+        Reach { start: machine.shared, bytes: machine.shared_limit.into() }
     }
+
+    #[inline(always)]
+    fn position(_: Reach, address: u32, offset: i32) -> u32 {
+        address.wrapping_add_signed(offset)
+    }
+}
+
+/// Asks for the cache line at any address, valid or not.
+#[inline(always)]
+fn prefetch(address: *mut u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast_const().cast());
+    }
+    let _ = address;
 }
 
 /// Moves `N` elements of type `E` for each lane, between memory and registers of type `R`.
@@ -92,72 +129,64 @@ struct Transfer<S, E, R, const N: usize, const WRITE: bool>(PhantomData<(S, E, R
 impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Transfer<S, E, R, N, WRITE> {
     const BYTES: usize = N * size_of::<E>();
 
+    /// The step's addresses, and the planes that it moves to or from.
+    ///
     /// # Safety
-    /// As for a handler; `addresses` is a plane with the step's addresses in this region.
+    /// As for a handler. Results are in other planes than the addresses.
     #[inline(always)]
-    unsafe fn with_addresses(
-        machine: &mut Machine,
-        at: *const Step,
+    unsafe fn operands<'a>(
+        machine: &Machine,
+        step: &Step,
         file: *mut u8,
-        addresses: *const S::Address,
-        offset: i32,
-    ) -> *const Step {
+    ) -> (&'a [S::Address; WARP_SIZE], [*mut R; N]) {
         // SAFETY: the caller's promise.
-        let (step, planes) = unsafe { (&*at, Planes::new(machine, file)) };
+        let planes = unsafe { Planes::new(machine, file) };
         let mut values = [std::ptr::null_mut::<R>(); N];
         for (value, &slot) in values.iter_mut().zip(&step.slots[1..]) {
             *value = if WRITE { planes.argument::<R>(slot).cast_mut() } else { planes.result(slot) }.cast();
         }
-        let span = |machine: &Machine, address: S::Address, bytes| {
-            let address = S::Address::truncate(address.extend().wrapping_add_signed(offset.into())).extend();
-            S::span(machine, address, bytes).filter(|_| address.is_multiple_of(Self::BYTES as u64))
-        };
-        let active = machine.active;
-        let mut unusual = 0;
-        for first in (0..WARP_SIZE).step_by(RUN) {
-            let mask = active >> first & WHOLE_RUN;
-            // SAFETY: the planes have `RUN` lanes from `first` on, and `span` checks each pointer into memory.
-            unsafe {
-                if mask == WHOLE_RUN {
-                    let run = *addresses.add(first).cast::<[S::Address; RUN]>();
-                    let is_strided = |stride: usize| {
-                        let wrong: [S::Address; RUN] = each_lane(|lane| {
-                            run[lane] ^ S::Address::truncate(run[0].extend().wrapping_add((lane * stride) as u64))
-                        });
-                        wrong.into_iter().fold(S::Address::default(), |any, wrong| any | wrong) == S::Address::default()
-                    };
-                    if is_strided(Self::BYTES) {
-                        if let Some(memory) = span(machine, run[0], RUN * Self::BYTES) {
-                            Self::contiguous(memory.cast(), values, first);
-                            continue;
-                        }
-                    } else if !WRITE
-                        && is_strided(0)
-                        && let Some(memory) = span(machine, run[0], Self::BYTES)
-                    {
-                        let elements = Self::read(memory);
-                        for index in 0..N {
-                            *values[index].add(first).cast() = [R::truncate(elements[index].extend()); RUN];
-                        }
-                        continue;
-                    }
-                }
-                for lane in lanes(mask << first) {
-                    match span(machine, *addresses.add(lane), Self::BYTES) {
-                        Some(memory) if WRITE => {
-                            Self::write(memory, each_lane(|index| E::truncate((*values[index].add(lane)).extend())))
-                        }
-                        Some(memory) => {
-                            let elements = Self::read(memory);
-                            (0..N).for_each(|index| *values[index].add(lane) = R::truncate(elements[index].extend()));
-                        }
-                        None => unusual |= 1 << lane,
-                    }
-                }
+        // SAFETY: as above.
+        (unsafe { &*planes.argument(step.slots[0]) }, values)
+    }
+
+    /// Where the access of `lanes` neighbouring lanes lies, if it is aligned and within reach.
+    #[inline(always)]
+    fn locate(reach: Reach, address: S::Address, offset: i32, lanes: usize) -> Option<*mut u8> {
+        let position = S::position(reach, address, offset).extend();
+        // Rotation makes a misaligned position a huge index.
+        let index = position.rotate_right(Self::BYTES.ilog2());
+        let count = (reach.bytes / Self::BYTES as u64).saturating_sub(lanes as u64 - 1);
+        (index < count).then(|| reach.start.wrapping_add(position as usize))
+    }
+
+    /// Where each run starts, if `lanes` lanes are within reach from there.
+    #[inline(always)]
+    fn locate_runs(
+        reach: Reach,
+        addresses: &[S::Address; WARP_SIZE],
+        offset: i32,
+        lanes: usize,
+    ) -> Option<[*mut u8; RUNS]> {
+        let mut runs = [std::ptr::null_mut(); RUNS];
+        for (index, run) in runs.iter_mut().enumerate() {
+            *run = Self::locate(reach, addresses[index * RUN], offset, lanes)?;
+        }
+        Some(runs)
+    }
+
+    /// # Safety
+    /// As for `read`, and the planes have this lane.
+    #[inline(always)]
+    unsafe fn one_lane(memory: *mut u8, values: [*mut R; N], lane: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if WRITE {
+                Self::write(memory, each_lane(|index| E::truncate((*values[index].add(lane)).extend())));
+            } else {
+                let elements = Self::read(memory);
+                (0..N).for_each(|index| *values[index].add(lane) = R::truncate(elements[index].extend()));
             }
         }
-        // SAFETY: the caller's promise.
-        proceed(at, unusual == 0 || unsafe { lanewise::transfer(machine, at, file, unusual) })
     }
 
     /// # Safety
@@ -215,10 +244,63 @@ impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Transfer<S,
 impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Work for Transfer<S, E, R, N, WRITE> {
     #[inline(always)]
     unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
-        // SAFETY: the promise of every handler.
+        // SAFETY: the promise of every handler. Planes have `RUN` lanes for each run, and memory is located first.
         unsafe {
-            let addresses = Planes::new(machine, file).argument::<S::Address>((*at).slots[0]).cast();
-            Self::with_addresses(machine, at, file, addresses, (*at).offset)
+            let ((addresses, values), offset) = (Self::operands(machine, &*at, file), (*at).offset);
+            if machine.active == LaneMask::MAX {
+                let reach = S::reach(machine);
+                if V::runs_have_stride(addresses, Self::BYTES) {
+                    if let Some(runs) = Self::locate_runs(reach, addresses, offset, RUN) {
+                        for (index, run) in runs.into_iter().enumerate() {
+                            // Other warps come so long after that the processor would not look ahead to them.
+                            for line in (0..RUN * Self::BYTES).step_by(CACHE_LINE).filter(|_| S::IS_FAR) {
+                                prefetch(run.wrapping_add(WARPS_AHEAD * WARP_SIZE * Self::BYTES + line));
+                            }
+                            Self::contiguous(run.cast(), values, index * RUN);
+                        }
+                        return at.wrapping_add(1);
+                    }
+                } else if !WRITE
+                    && V::runs_have_stride(addresses, 0)
+                    && let Some(runs) = Self::locate_runs(reach, addresses, offset, 1)
+                {
+                    for (index, run) in runs.into_iter().enumerate() {
+                        for (plane, element) in values.into_iter().zip(Self::read(run)) {
+                            *plane.add(index * RUN).cast() = [R::truncate(element.extend()); RUN];
+                        }
+                    }
+                    return at.wrapping_add(1);
+                }
+            }
+            V::apart::<Scattered<Self>>()(machine, at, file)
+        }
+    }
+}
+
+/// A transfer that goes lane by lane. As a handler of its own, it leaves the other one few registers to save.
+struct Scattered<T>(PhantomData<T>);
+
+impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Work for Scattered<Transfer<S, E, R, N, WRITE>> {
+    #[inline(always)]
+    unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
+        // SAFETY: the promise of every handler, and memory is located first.
+        unsafe {
+            let (addresses, values) = Transfer::<S, E, R, N, WRITE>::operands(machine, &*at, file);
+            let (reach, offset) = (S::reach(machine), (*at).offset);
+            let moves = |lane: usize| {
+                Transfer::<S, E, R, N, WRITE>::locate(reach, *addresses.get_unchecked(lane), offset, 1)
+                    .map(|memory| Transfer::<S, E, R, N, WRITE>::one_lane(memory, values, lane))
+                    .is_some()
+            };
+            let mut rest = machine.active;
+            if rest == LaneMask::MAX {
+                let Some(lane) = (0..WARP_SIZE).find(|&lane| !moves(lane)) else { return at.wrapping_add(1) };
+                rest <<= lane;
+            }
+            while rest != 0 && moves(rest.trailing_zeros() as usize) {
+                rest &= rest - 1;
+            }
+            proceed(at, rest == 0 || lanewise::transfer(machine, at, file, rest))
         }
     }
 }
@@ -238,7 +320,7 @@ impl<E: Word, R: Word, const N: usize, const WRITE: bool> Work for Generic<E, R,
         // SAFETY: as above; the scratch plane has the addresses within the space.
         unsafe {
             if space == Space::Global {
-                return V::handler::<Transfer<Global, E, R, N, WRITE>>()(machine, at, file);
+                return V::apart::<Transfer<Global, E, R, N, WRITE>>()(machine, at, file);
             }
             let strays =
                 V::sign_bits(&each_lane(|lane| if generic[lane] ^ leader < window::BYTES { 0 } else { u32::MAX }));
@@ -246,7 +328,9 @@ impl<E: Word, R: Word, const N: usize, const WRITE: bool> Work for Generic<E, R,
             let addresses = planes.argument::<u32>(SCRATCH);
             match (space, strays & machine.active) {
                 (Space::Shared, 0) => {
-                    Transfer::<Shared, E, R, N, WRITE>::with_addresses(machine, at, file, addresses.cast(), 0)
+                    let mut inner = Step { offset: 0, ..*step };
+                    inner.slots[0] = SCRATCH;
+                    proceed(at, !V::apart::<Transfer<Shared, E, R, N, WRITE>>()(machine, &inner, file).is_null())
                 }
                 (Space::Local, 0) => local::transfer::<V, WRITE>(machine, at, file, &*addresses, 0),
                 _ => lanewise::all_active(machine, at, file),

@@ -18,10 +18,12 @@ mod special;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use softwarp_engine::Values;
-use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Op, Operation, Origin, Space, WARP_SIZE};
+use softwarp_ir::{BlockId, Class, Code, Instruction, LaneMask, Op, Operation, Origin, Space, Special, WARP_SIZE};
 
 pub(crate) use collective::exchange;
 pub(crate) use lanewise::locate;
+
+use special::{BlockIndex, ThreadIndex};
 
 use crate::machine::Machine;
 use crate::slots::Slot;
@@ -89,6 +91,8 @@ pub(crate) struct Handlers {
     loads: memory::Table,
     stores: memory::Table,
     local: [Handler; 2],
+    thread_index: [Handler; 3],
+    block_index: [Handler; 3],
     special: Handler,
     collective: Handler,
     atomic: Handler,
@@ -106,6 +110,12 @@ impl Handlers {
             loads: memory::table::<V, false>(),
             stores: memory::table::<V, true>(),
             local: [V::handler::<local::Transfer<false>>(), V::handler::<local::Transfer<true>>()],
+            thread_index: [
+                V::handler::<ThreadIndex<0>>(),
+                V::handler::<ThreadIndex<1>>(),
+                V::handler::<ThreadIndex<2>>(),
+            ],
+            block_index: [V::handler::<BlockIndex<0>>(), V::handler::<BlockIndex<1>>(), V::handler::<BlockIndex<2>>()],
             special: V::handler::<special::Read>(),
             collective: V::handler::<collective::Meet>(),
             atomic: V::handler::<atomic::Update>(),
@@ -122,6 +132,8 @@ impl Handlers {
             Operation::Load(access) => self.loads.choose(access),
             Operation::Store(access) => self.stores.choose(access),
             Operation::Atomic(..) => self.atomic,
+            Operation::Special(Special::ThreadIndex(axis)) => self.thread_index[usize::from(axis)],
+            Operation::Special(Special::BlockIndex(axis)) => self.block_index[usize::from(axis)],
             Operation::Special(_) => self.special,
             Operation::Collective(_) => self.collective,
             Operation::Fence { .. } => service::fence,
@@ -292,12 +304,24 @@ words!(u8, u16, u32, u64);
 
 /// One value for each lane. Unlike `array::from_fn`, this is always inlined, and so is vectorised.
 #[inline(always)]
-fn each_lane<T: Word, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
+pub(crate) fn each_lane<T: Word, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
     let mut values = [T::default(); N];
     for (lane, slot) in values.iter_mut().enumerate() {
         *slot = value(lane);
     }
     values
+}
+
+/// Runs the active lanes from `step` until they stop.
+///
+/// # Safety
+/// As for a handler.
+#[inline(always)]
+pub(crate) unsafe fn run(machine: &mut Machine, mut step: *const Step, file: *mut u8) {
+    while !step.is_null() {
+        // SAFETY: the caller's promise, and steps lead only to others of the same program.
+        step = unsafe { ((*step).run)(machine, step, file) };
+    }
 }
 
 /// The step after `step` if all went well, else null.

@@ -1,11 +1,45 @@
 //! Special registers.
 
-use softwarp_ir::{Operation, Special, WARP_SIZE};
+use softwarp_ir::{Dim3, Operation, Special, WARP_SIZE};
 
 use super::{Planes, Step, Work, each_lane};
 use crate::machine::Machine;
 use crate::vectors::Vectors;
 
+pub(super) struct ThreadIndex<const AXIS: u8>;
+
+impl<const AXIS: u8> Work for ThreadIndex<AXIS> {
+    #[inline(always)]
+    unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
+        // SAFETY: the promise of every handler.
+        let (slot, planes) = unsafe { ((*at).slots[0], Planes::new(machine, file)) };
+        let threads: [u32; WARP_SIZE] = each_lane(|lane| machine.warp * WARP_SIZE as u32 + lane as u32);
+        let shape = machine.launch.block;
+        match AXIS {
+            0 if shape.y == 1 && shape.z == 1 => planes.write(slot, threads),
+            0 => planes.write(slot, divide(threads, shape.x).1),
+            1 if shape.z == 1 => planes.write(slot, divide(threads, shape.x).0),
+            1 => planes.write(slot, divide(divide(threads, shape.x).0, shape.y).1),
+            _ => planes.write(slot, divide(threads, shape.x * shape.y).0),
+        }
+        at.wrapping_add(1)
+    }
+}
+
+pub(super) struct BlockIndex<const AXIS: u8>;
+
+impl<const AXIS: u8> Work for BlockIndex<AXIS> {
+    #[inline(always)]
+    unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
+        // SAFETY: the promise of every handler.
+        let (slot, planes) = unsafe { ((*at).slots[0], Planes::new(machine, file)) };
+        let Dim3 { x, y, z } = machine.block_index;
+        planes.write(slot, [[x, y, z][usize::from(AXIS)]; WARP_SIZE]);
+        at.wrapping_add(1)
+    }
+}
+
+/// The rarer ones.
 pub(super) struct Read;
 
 impl Work for Read {
@@ -15,24 +49,12 @@ impl Work for Read {
         let (detail, planes) = unsafe { ((*at).detail(machine), Planes::new(machine, file)) };
         let Operation::Special(special) = detail.operation else { unreachable!("chosen for special registers") };
         let (result, launch) = (detail.results[0], &*machine.launch);
-        let threads: [u32; WARP_SIZE] = each_lane(|lane| machine.warp * WARP_SIZE as u32 + lane as u32);
         let same = match special {
-            Special::ThreadIndex(axis) => {
-                let shape = launch.block;
-                let indexes = match axis {
-                    0 if shape.y == 1 && shape.z == 1 => threads,
-                    0 => divide(threads, shape.x).1,
-                    1 => divide(divide(threads, shape.x).0, shape.y).1,
-                    _ => divide(threads, shape.x * shape.y).0,
-                };
-                planes.write(result.0, indexes);
-                return at.wrapping_add(1);
-            }
+            Special::ThreadIndex(_) | Special::BlockIndex(_) => unreachable!("these have handlers of their own"),
             Special::Lane => {
                 planes.write::<u32>(result.0, each_lane(|lane| lane as u32));
                 return at.wrapping_add(1);
             }
-            Special::BlockIndex(axis) => machine.block_index.along(axis).into(),
             Special::Warp => machine.warp.into(),
             Special::ActiveMask => machine.active.into(),
             Special::BarrierVotes => machine.votes.into(),

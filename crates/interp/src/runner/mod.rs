@@ -1,5 +1,7 @@
 //! One block: its warps take turns, and meet at barriers.
 
+mod rounds;
+
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use softwarp_engine::{BlockRunner, Fault, FaultKind, Progress, Wait, WaitReason}
 use softwarp_ir::{BlockId, LaneMask, Operand, Reg, WARP_SIZE, bank};
 
 use crate::buffer::Buffer;
-use crate::decode::Decoded;
+use crate::decode::{Decoded, Ending};
 use crate::machine::Machine;
 use crate::observed::Watcher;
 use crate::order;
@@ -124,7 +126,10 @@ impl Runner {
     }
 
     fn reset(&mut self) {
-        self.warps.fill_with(Warp::default);
+        for warp in &mut self.warps {
+            warp.groups.clear();
+            (warp.live, warp.room, warp.votes, warp.arrived) = (0, None, 0, false);
+        }
         self.free_rooms.clear();
         self.free_rooms.extend((0..self.warps.len() as u32).rev());
         (self.live_warps, self.next, self.barriers, self.long_slices) = (0, 0, Default::default(), (0, 0));
@@ -134,25 +139,35 @@ impl Runner {
         self.planes.at(self.program.slots.constant_bytes + room as usize * self.program.slots.file_bytes)
     }
 
-    fn take_turns(&mut self) -> Result<Progress, Box<Fault>> {
+    /// With `common`, the live warps have no groups, and are all ready at that block.
+    fn take_turns(&mut self, mut common: Option<BlockId>) -> Result<Progress, Box<Fault>> {
         let machine = &mut self.machine;
         (machine.details, machine.constants) =
             (self.program.details.as_ptr(), self.planes.at(self.program.slots.constant_bytes));
         (machine.fuel, machine.window) = (FUEL, machine.launch.memory.window());
         let (mut polls, mut idle) = (0, 0);
         while self.live_warps != 0 {
-            let index = self.order.get(self.next).map_or(self.next, |&warp| warp.into());
-            self.next = if self.next + 1 == self.warps.len() { 0 } else { self.next + 1 };
-            if !self.warps[index].is_ready() {
-                idle += 1;
-                if idle > self.warps.len() {
-                    let block = self.machine.block_index;
-                    return Err(Box::new(Fault { block, ..*Fault::of_launch(FaultKind::Deadlock(self.waits())) }));
-                }
-                continue;
+            if common.is_none() && self.next == 0 && self.may_run_rounds() {
+                common = self.take_common_block();
             }
+            let (index, turn) = if let Some(block) = common.take() {
+                let Some(last) = self.run_rounds(block) else { break };
+                last
+            } else {
+                let index = self.order.get(self.next).map_or(self.next, |&warp| warp.into());
+                self.next = if self.next + 1 == self.warps.len() { 0 } else { self.next + 1 };
+                if !self.warps[index].is_ready() {
+                    idle += 1;
+                    if idle > self.warps.len() {
+                        let block = self.machine.block_index;
+                        return Err(Box::new(Fault { block, ..*Fault::of_launch(FaultKind::Deadlock(self.waits())) }));
+                    }
+                    continue;
+                }
+                (index, self.turn(index, &mut polls))
+            };
             idle = 0;
-            match self.turn(index, &mut polls) {
+            match turn {
                 Turn::Fault => return Err(self.machine.take_fault().expect("a step that faults says why")),
                 Turn::OutOfFuel if self.live_warps != 0 => return Ok(self.judge_long_slice(index)),
                 _ if polls >= POLLS => return Ok(Progress::Polling),
@@ -163,28 +178,46 @@ impl Runner {
     }
 
     fn turn(&mut self, index: usize, polls: &mut u32) -> Turn {
-        let room = *self.warps[index].room.get_or_insert_with(|| self.free_rooms.pop().expect("a room for each warp"));
-        let file = self.file(room);
-        let (warp, machine) = (&mut self.warps[index], &mut self.machine);
-        (machine.warp, machine.votes, machine.local) = (index as u32, warp.votes, machine.local_memory(room).0);
+        let file = self.enter(index);
+        let warp = &mut self.warps[index];
         let live = warp.live;
         // SAFETY: the room is this warp's alone, and `take_turns` has pointed the machine at the program.
-        let turn = unsafe { warp.run(&self.program, machine, file, polls, &mut self.watcher) };
+        let turn = unsafe { warp.run(&self.program, &mut self.machine, file, polls, &mut self.watcher) };
         if warp.live != live {
             *polls = 0;
         }
-        if warp.live == 0 {
-            self.free_rooms.extend(warp.room.take());
-            self.live_warps -= 1;
-            for id in 0..BARRIERS {
-                if self.barriers[id as usize].warps != 0 {
-                    self.release_if_complete(id);
-                }
-            }
-        } else {
-            self.arrive(index);
-        }
+        self.end_turn(index);
         turn
+    }
+
+    /// Sets the machine up for a warp, and gives its register file.
+    #[inline(always)]
+    fn enter(&mut self, index: usize) -> *mut u8 {
+        let (warp, machine) = (&mut self.warps[index], &mut self.machine);
+        let room = *warp.room.get_or_insert_with(|| self.free_rooms.pop().expect("a room for each warp"));
+        (machine.warp, machine.votes, machine.local) = (index as u32, warp.votes, machine.local_memory(room).0);
+        self.file(room)
+    }
+
+    fn end_turn(&mut self, index: usize) {
+        if self.warps[index].live != 0 {
+            return self.arrive(index);
+        }
+        self.retire(index);
+        for id in 0..BARRIERS {
+            if self.barriers[id as usize].warps != 0 {
+                self.release_if_complete(id);
+            }
+        }
+    }
+
+    /// Takes back the room of a warp that has exited.
+    #[inline(always)]
+    fn retire(&mut self, index: usize) {
+        if let Some(room) = self.warps[index].room.take() {
+            self.free_rooms.push(room);
+        }
+        self.live_warps -= 1;
     }
 
     /// Counts a warp whose lanes have all come to one barrier. The card counts whole warps too.
@@ -251,21 +284,24 @@ impl BlockRunner for Runner {
         }
         self.machine.start_block(block);
         let (kernel, threads) = (&self.program.kernel, self.machine.launch.block.count() as usize);
-        if kernel.code.block(kernel.entry).only_exits() {
+        if self.program.endings[kernel.entry.index()] == Ending::OnlyExit {
             return Ok(Progress::Exited);
         }
         let entry = kernel.entry;
         self.reset();
         for (warp, first) in self.warps.iter_mut().zip((0..threads).step_by(WARP_SIZE)) {
             warp.live = LaneMask::MAX >> WARP_SIZE.saturating_sub(threads - first);
-            warp.park(entry, warp.live, Waiting::Ready);
         }
         self.live_warps = self.warps.len() as u32;
+        if self.may_run_rounds() {
+            return self.take_turns(Some(entry));
+        }
+        self.warps.iter_mut().for_each(|warp| warp.park(entry, warp.live, Waiting::Ready));
         self.resume()
     }
 
     fn resume(&mut self) -> Result<Progress, Box<Fault>> {
-        let progress = self.take_turns();
+        let progress = self.take_turns(None);
         if let Some(watcher) = &mut self.watcher {
             watcher.block_pauses();
         }

@@ -63,6 +63,7 @@ impl Listener for Console {
     }
 
     fn progress(&self, kernels: &[RunningKernel]) {
+        crate::checking::flush();
         match kernels.first().filter(|kernel| self.progress && kernel.elapsed >= PROGRESS_DELAY) {
             Some(kernel) => {
                 PROGRESS_SHOWN.store(true, Ordering::Relaxed);

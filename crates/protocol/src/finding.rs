@@ -21,6 +21,9 @@ pub struct Finding {
     pub count: u64,
 }
 
+/// The [`HostSite::call`] of a launch that is written so. Its result never reaches the program.
+pub const LAUNCH_SYNTAX: &str = "<<<>>>";
+
 /// The groups that users filter by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

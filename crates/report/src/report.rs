@@ -100,5 +100,5 @@ impl Report {
 fn is_handled(finding: &Finding, symbols: &mut Symbols) -> bool {
     let host = finding.sites.first().and_then(|site| site.host.as_ref());
     matches!(finding.problem, Problem::IgnoredError { .. })
-        && host.is_some_and(|host| !result_use::is_ignored(symbols, &host.frames))
+        && host.is_some_and(|host| !result_use::is_ignored(symbols, host))
 }

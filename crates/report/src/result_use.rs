@@ -8,7 +8,7 @@
 use std::collections::HashSet;
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, InstructionInfoFactory, OpAccess, Register};
-use softwarp_protocol::finding::HostFrame;
+use softwarp_protocol::finding::{HostSite, LAUNCH_SYNTAX};
 
 use crate::symbols::Symbols;
 
@@ -22,10 +22,8 @@ enum Fate {
     Returned,
 }
 
-/// `frames` start at the call that failed.
-pub fn is_ignored(symbols: &mut Symbols, frames: &[HostFrame]) -> bool {
-    // The result of `<<<…>>>` never reaches the program, on any processor.
-    if symbols.is_launch_syntax(frames) {
+pub fn is_ignored(symbols: &mut Symbols, HostSite { call, frames }: &HostSite) -> bool {
+    if call.as_deref() == Some(LAUNCH_SYNTAX) {
         return true;
     }
     for frame in frames {

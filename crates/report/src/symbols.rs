@@ -9,7 +9,7 @@ use object::{Architecture, Object, ObjectSegment};
 use softwarp_protocol::finding::HostFrame;
 
 use crate::entry::Frame;
-use crate::names::{demangle, identifier};
+use crate::names::demangle;
 
 #[derive(Default)]
 pub struct Symbols {
@@ -19,19 +19,13 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    /// From the program's own call up to `main`, with inlined functions and without the compiler's launch stubs.
+    /// From the program's own call up to `main`, with inlined functions.
     pub fn stack(&mut self, addresses: &[HostFrame]) -> Vec<Frame> {
         let mut frames: Vec<Frame> = addresses.iter().flat_map(|address| self.frames(address)).collect();
         if let Some(main) = frames.iter().position(|frame| frame.function.as_deref() == Some("main")) {
             frames.truncate(main + 1);
         }
-        frames.drain(..launch_stubs(&frames));
         frames
-    }
-
-    /// Whether the call was made by the compiler's code for `<<<…>>>`.
-    pub fn is_launch_syntax(&mut self, addresses: &[HostFrame]) -> bool {
-        launch_stubs(&addresses.iter().take(2).flat_map(|address| self.frames(address)).collect::<Vec<_>>()) > 0
     }
 
     /// Whether `file` is the system's, the toolkit's or a compiler's, and so not where the user has to look.
@@ -81,15 +75,4 @@ impl Symbols {
         }
         frames
     }
-}
-
-/// How many of the innermost frames carry `<<<…>>>` to the runtime.
-fn launch_stubs(frames: &[Frame]) -> usize {
-    let name = |index: usize| frames.get(index).and_then(|frame| frame.function.as_deref()).unwrap_or_default();
-    let Some(last) = (0..frames.len()).rfind(|&index| name(index).contains("__device_stub_")) else { return 0 };
-    // Above its stubs nvcc has a host function with the kernel's name and the kernel's line, unless that was a jump.
-    let (stub, caller) = (identifier(name(last)), identifier(name(last + 1)));
-    let is_kernel = stub == format!("__wrapper__device_stub_{caller}")
-        || stub.starts_with("__device_stub__Z") && stub.contains(&format!("{}{caller}", caller.len()));
-    last + 1 + usize::from(is_kernel && !caller.is_empty() && caller != "main")
 }

@@ -1,6 +1,8 @@
 //! All the sentences of a report.
 
-use softwarp_protocol::finding::{Access, AccessKind, Between, Cause, Kind, MaskFault, Memory, Problem, Space, Use};
+use softwarp_protocol::finding::{
+    Access, AccessKind, Between, Cause, Kind, LAUNCH_SYNTAX, MaskFault, Memory, Problem, Space, Use,
+};
 
 use crate::entry::{Entry, Place};
 use crate::{Gap, Report};
@@ -71,11 +73,11 @@ pub fn label(entry: &Entry, index: usize) -> String {
         (Problem::Uninitialized(Use::Branch | Use::Address), 0) => "used".to_owned(),
         (Problem::Uninitialized(_), _) => match place.access {
             Some(found) => format!("{} of unwritten memory", access(found)),
-            None => "computed with".to_owned(),
+            None => "used in arithmetic".to_owned(),
         },
         (Problem::DivergentBarrier, 0) => "reached".to_owned(),
         (Problem::DivergentBarrier, _) => "reached instead".to_owned(),
-        (Problem::Deadlock, _) => "waited at".to_owned(),
+        (Problem::Deadlock, _) => "reached and never passed".to_owned(),
         (Problem::DoubleFree | Problem::BadFree, _) => "freed".to_owned(),
         _ => place.access.map_or("executed".to_owned(), access),
     };
@@ -219,7 +221,11 @@ pub fn gap(gap: &Gap) -> String {
 }
 
 fn is_launch(entry: &Entry) -> bool {
-    entry.places.first().and_then(|place| place.call.as_ref()).is_some_and(|call| call.contains("LaunchKernel"))
+    entry
+        .places
+        .first()
+        .and_then(|place| place.call.as_ref())
+        .is_some_and(|call| call == LAUNCH_SYNTAX || call.contains("LaunchKernel"))
 }
 
 fn actor(place: &Place) -> String {

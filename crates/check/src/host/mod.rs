@@ -118,7 +118,8 @@ impl Host {
         self.flush();
     }
 
-    fn flush(&self) {
+    /// Writes all that has been found so far.
+    pub fn flush(&self) {
         self.checker.flush();
         self.findings.flush();
         self.record_launches(self.launches.finished.load(Ordering::Acquire));
@@ -235,7 +236,7 @@ impl HostObserver for Host {
         self.suspend();
         let work = self.work(operation, site);
         match &operation.task {
-            Task::Launch { kernel, launch } => self.checker.launch_starts(launch, kernel, work),
+            Task::Launch { kernel, launch, .. } => self.checker.launch_starts(launch, kernel, work),
             Task::Copy { destination, source } => self.transfer(work, *destination, Some(*source)),
             Task::Fill { destination } => self.transfer(work, Some(*destination), None),
             // The function may tell any thread that its stream has got this far.

@@ -10,6 +10,7 @@ use super::error::unsupported;
 use super::event::cudaEventRecord;
 use super::types::{AttributeValue, CDim3, attribute};
 use crate::boundary::{In, Out};
+use crate::checking;
 use crate::code::{Code, Result, require};
 use crate::runtime::{NullStream, StreamHandle, device, runtime};
 
@@ -49,6 +50,7 @@ thread_local! {
 
 api!(
     fn __cudaPushCallConfiguration(grid: CDim3, block: CDim3, shared: u64, stream: StreamHandle) -> Result {
+        checking::configuration_pushed();
         if let Some(outer) = TOP.replace(Some(Configuration { grid, block, shared, stream })) {
             BELOW.with(|below| below.borrow_mut().push(outer));
         }
@@ -61,6 +63,7 @@ api!(
         shared: Out<u64>,
         stream: Out<StreamHandle>,
     ) -> Result {
+        checking::configuration_popped();
         let top = TOP.replace(BELOW.with(|below| below.borrow_mut().pop())).ok_or(Code::MissingConfiguration)?;
         grid.set(top.grid).and(block.set(top.block)).and(shared.set(top.shared)).and(stream.set(top.stream))
     }

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use softwarp_check::host::{Host, PAGE, Process, Protection};
 use softwarp_device::Platform;
 use softwarp_protocol::Record;
-use softwarp_protocol::finding::{Checks, HostSite};
+use softwarp_protocol::finding::{Checks, HostFrame, HostSite, LAUNCH_SYNTAX};
 
 use crate::code::{Code, describe};
 use crate::{boundary, console, runtime};
@@ -30,6 +30,11 @@ thread_local! {
     pub static CALL: Cell<&'static str> = const { Cell::new("") };
     /// Why that call fails, in more words than its code has.
     static REASON: RefCell<Option<String>> = const { RefCell::new(None) };
+    /// The stack at each `<<<…>>>` whose arguments are being evaluated. The launch itself is made by a stub, which
+    /// has the kernel's line.
+    static CONFIGURED: RefCell<Vec<Vec<HostFrame>>> = const { RefCell::new(Vec::new()) };
+    /// The one whose launch comes next.
+    static LAUNCHING: Cell<Option<Vec<HostFrame>>> = const { Cell::new(None) };
 }
 
 struct ThisProcess {
@@ -53,6 +58,25 @@ pub fn note_reason(reason: &dyn std::fmt::Display) {
     }
 }
 
+pub fn configuration_pushed() {
+    if host().is_some() {
+        CONFIGURED.try_with(|stacks| stacks.borrow_mut().push(stack::of_caller())).ok();
+    }
+}
+
+pub fn configuration_popped() {
+    if host().is_some() {
+        LAUNCHING
+            .try_with(|next| next.set(CONFIGURED.try_with(|stacks| stacks.borrow_mut().pop()).ok().flatten()))
+            .ok();
+    }
+}
+
+/// Writes what running kernels have been found to do, in case they never end.
+pub fn flush() {
+    host().inspect(|host| host.flush());
+}
+
 #[cold]
 pub fn call_failed(code: Code) {
     use Code::*;
@@ -68,6 +92,7 @@ pub fn call_failed(code: Code) {
         let reason = reason.unwrap_or_else(|| text.to_string_lossy().into_owned());
         boundary::guarded(|| host.call_failed(code as c_int, &name.to_string_lossy(), Some(reason)));
     }
+    LAUNCHING.try_with(Cell::take).ok();
 }
 
 /// The program has asked for its last error. Returns `code`.
@@ -99,6 +124,9 @@ extern "C" fn end() {
 
 impl Process for ThisProcess {
     fn site(&self) -> HostSite {
+        if let Ok(Some(frames)) = LAUNCHING.try_with(Cell::take) {
+            return HostSite { call: Some(LAUNCH_SYNTAX.to_owned()), frames };
+        }
         // CUDA 12's variants have names of their own only among us.
         HostSite { call: Some(CALL.get().trim_end_matches("_12").to_owned()), frames: stack::of_caller() }
     }

@@ -96,6 +96,13 @@ impl BlockOrder {
         block == self.block && is_near || known.any(|known| known.covers(block, thread, time))
     }
 
+    /// Whether that access was released through a flag that the lane has seen, but has not acquired with a fence.
+    pub fn has_seen(&self, warp: u32, lane: usize, (block, thread, time): (u64, u32, u32)) -> bool {
+        let own = &self.warps[warp as usize];
+        let by_lane = own.threads.iter().flat_map(|threads| &threads[lane].seen);
+        by_lane.chain([&own.group.seen, &self.group.seen]).any(|seen| seen.covers(block, thread, time))
+    }
+
     /// `__syncwarp`.
     pub fn warp_barrier(&mut self, warp: u32, members: LaneMask, live: LaneMask) {
         let now = self.tick();

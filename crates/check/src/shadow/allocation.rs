@@ -68,9 +68,12 @@ pub(crate) struct PageState {
     pub last_visitor: u64,
     pub cells: Cells,
     pub contents: Contents,
-    /// What has been released at each offset, by each launch that may still be running.
-    pub releases: FxHashMap<usize, SmallVec<[(Arc<Actor>, Knowledge); 1]>>,
+    /// By offset.
+    pub releases: FxHashMap<usize, Releases>,
 }
+
+/// What has been released at one address, by each launch that may still be running.
+type Releases = SmallVec<[(Arc<Actor>, Knowledge); 1]>;
 
 #[derive(Default)]
 pub(crate) struct Allocations(RwLock<Table>);

@@ -51,26 +51,26 @@ struct Table {
 }
 
 enum Entry {
-    Source(Source),
-    Computed { from: Tag, site: Site },
+    Source(Box<Source>),
+    Computed { from: Tag, site: Box<Site> },
 }
 
 impl Sources {
     /// The tag of a source. `kernel` is any number that tells kernels apart.
     pub fn add(&self, kernel: usize, origin: Origin, source: Source) -> Tag {
         let table = &mut *self.0.lock();
-        let tag = table.tag((kernel, origin, Tag::UNWRITTEN), 0, || Entry::Source(source.clone()));
+        let tag = table.tag((kernel, origin, Tag::UNWRITTEN), 0, || Entry::Source(Box::new(source.clone())));
         if let Some(Entry::Source(kept)) = tag.index().map(|index| &mut table.entries[index])
             && source.rank < kept.rank
         {
-            *kept = source;
+            **kept = source;
         }
         tag
     }
 
     /// The tag of what an instruction computes from a value that was so far only copied.
     pub fn add_computed(&self, kernel: usize, origin: Origin, from: Tag, site: impl FnOnce() -> Site) -> Tag {
-        self.0.lock().tag((kernel, origin, from), Tag::COMPUTED, || Entry::Computed { from, site: site() })
+        self.0.lock().tag((kernel, origin, from), Tag::COMPUTED, || Entry::Computed { from, site: Box::new(site()) })
     }
 
     /// The finding for a value that matters at `site`.
@@ -78,7 +78,7 @@ impl Sources {
         let table = self.0.lock();
         let entry = |tag: Tag| tag.index().map(|index| &table.entries[index]);
         let (source, arithmetic) = match entry(tag) {
-            Some(Entry::Computed { from, site }) => (entry(*from), Some(site.clone())),
+            Some(Entry::Computed { from, site }) => (entry(*from), Some(Site::clone(site))),
             source => (source, None),
         };
         let Some(Entry::Source(source)) = source else {

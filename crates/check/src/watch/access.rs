@@ -263,9 +263,12 @@ impl Judge for Trial<'_, '_> {
         }
         if is_own_launch {
             let since = if self.view.is_own_block(earlier) { block.order.floor() } else { 0 };
-            return site.kind == AccessKind::Read
-                && earlier.has_common_value()
-                && history.follows_store(&block.order, event.warp, lane, self.format.site(earlier), since);
+            let bypasses_caches = self.view.stamp.strength() >= Strength::Block
+                || !self.is_shared() && site.kind == AccessKind::Read && site.access.order == Order::Volatile;
+            return bypasses_caches && block.order.has_seen(event.warp, lane, self.place(earlier))
+                || site.kind == AccessKind::Read
+                    && earlier.has_common_value()
+                    && history.follows_store(&block.order, event.warp, lane, self.format.site(earlier), since);
         }
         let (timeline, own) = (&block.checker.timeline, &block.running.actor);
         let Some(other) = self.other_work(earlier) else { return true };

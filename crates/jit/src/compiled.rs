@@ -13,7 +13,7 @@ use crate::plan::suspension::Suspensions;
 use crate::plan::{Plan, Variant};
 
 /// The emitter's output is already tidy; more passes than these cost time and gain nothing.
-const PIPELINE: &str = "function(sroa,early-cse,instcombine,simplifycfg,loop-mssa(licm),early-cse,adce)";
+const PIPELINE: &str = "function(sroa,early-cse,instsimplify,simplifycfg,loop-mssa(licm),early-cse,adce)";
 
 /// Planes that scalar loops over lanes use: the addresses, and the elements of the widest store.
 const LOOP_PLANES: usize = 9;

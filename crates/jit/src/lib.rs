@@ -98,7 +98,7 @@ impl Jit {
     /// The code for a kernel, for people to read: as it is handed to LLVM, or as `output`.
     pub fn listing(&self, kernel: &Arc<Kernel>, block: Dim3, output: Option<Output>) -> Result<String, String> {
         let compiler = self.compiler().map_err(NoLlvm::to_string)?;
-        let source = compiled::Source::new(kernel, Variant { block }, compiler)?;
+        let source = compiled::Source::new(kernel, Variant::new(Dim3::new(1, 1, 1), block), compiler)?;
         let Some(output) = output else { return Ok(source.text) };
         let bytes =
             compiler.emit(&source.text, &compiled::options(), output, None).map_err(|error| error.to_string())?;
@@ -137,7 +137,7 @@ impl Executable for Loaded {
     }
 
     fn runner(self: Arc<Self>, launch: &Arc<Launch>) -> Box<dyn BlockRunner> {
-        let variant = Variant { block: launch.block };
+        let variant = Variant::new(launch.grid, launch.block);
         let new_tier = || Arc::new(Tier::new(self.shared.clone(), self.kernel.clone(), variant));
         let tier =
             self.tiers.lock().unwrap_or_else(PoisonError::into_inner).entry(variant).or_insert_with(new_tier).clone();

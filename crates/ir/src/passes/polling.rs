@@ -43,8 +43,18 @@ fn instructions(body: &[Block]) -> impl Iterator<Item = &Instruction> {
 
 /// The registers whose values in the loop depend on something observed in it.
 fn tainted(body: &[Block], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg> {
-    let is_source = |instruction: &Instruction| {
-        observes(instruction) || calls_observe && instruction.operation == Operation::Linkage(Linkage::Call)
+    // A compiler leaves a plain load of one address in a loop without stores only if the program insists, as with a fence
+    // or with assembly: it is meant to see what others store.
+    let written: FxHashSet<Reg> = body.iter().flat_map(Block::writes).collect();
+    let is_shared_space = |space| matches!(space, Space::Global | Space::Generic | Space::Shared);
+    let stores = instructions(body)
+        .any(|found| matches!(found.operation, Operation::Store(access) if is_shared_space(access.space)));
+    let is_source = |instruction: &Instruction| match instruction.operation {
+        Operation::Load(access) if access.order == Order::Weak => {
+            !stores && is_shared_space(access.space) && instruction.reads().all(|address| !written.contains(&address))
+        }
+        Operation::Linkage(Linkage::Call) => calls_observe,
+        _ => observes(instruction),
     };
     let mut tainted: FxHashSet<Reg> =
         instructions(body).filter(|found| is_source(found)).flat_map(|found| found.results.clone()).collect();

@@ -46,6 +46,9 @@ fn ordered_double(t: &Text, op: FloatOp, arguments: &[Value], piece: usize) -> O
     };
     let result = match ty.lanes {
         None => run("sd", &doubles),
+        Some(1) => {
+            t.splat(run("sd", &doubles.iter().map(|&value| t.extract(value, I32.constant(0))).collect::<Vec<_>>()), 1)
+        }
         Some(lanes) => {
             let slice =
                 |first: usize| doubles.iter().map(|&value| t.pick(value, first..first + piece)).collect::<Vec<_>>();

@@ -12,6 +12,7 @@ use crate::plan::shape::{Affine, Shape};
 
 /// Lanes further apart than this are treated as unrelated.
 const WIDEST_SPAN: i64 = 1 << 30;
+const PREFETCH_DISTANCE: i64 = 128;
 
 impl Emitter<'_> {
     pub(super) fn global_access(
@@ -52,35 +53,59 @@ impl Emitter<'_> {
                     slow,
                 );
             }
-            _ => self.anywhere(
-                &transfer,
-                self.t.with("add", self.vector(address, Class::B64), i64::from(access.offset) as u64),
-                slow,
-            ),
+            // Checking and gathering 64-bit addresses takes much code, and is no faster than the interpreter's loop.
+            _ => {
+                let addresses = self.vector(address, Class::B64);
+                self.try_regular(&transfer, addresses, 1, &|first, _| {
+                    self.t.with("add", first, i64::from(access.offset) as u64)
+                });
+                self.t.jump(slow);
+            }
         }
         Some(self.finish(transfer, Some(slow)))
     }
 
     fn checked_offsets(&self, transfer: &Transfer, start: Value, offsets: &[i64], otherwise: Label) {
         let span = offsets.iter().max().unwrap_or(&0) + transfer.total();
-        let host = self.t.with("and", start, !DEVICE_BIT);
-        self.t.require(self.is_in_window(host, span, transfer.total()), otherwise);
-        self.fixed_offsets(transfer, self.t.cast("inttoptr", host, POINTER), offsets);
+        let place = self.require_in_window(start, span, transfer.total(), otherwise);
+        self.prefetch(transfer, place, offsets);
+        self.fixed_offsets(transfer, self.pointer(place), offsets);
     }
 
-    /// Whether `span` bytes at a host address are valid, and aligned to `alignment`. Rotating the low bits to the top
-    /// makes one comparison of both.
-    fn is_in_window(&self, host: Value, span: i64, alignment: i64) -> Value {
+    /// How far into the window an address is, after making sure that `span` bytes there are valid and aligned to
+    /// `alignment`. Rotating the low bits to the top makes one comparison of both.
+    fn require_in_window(&self, address: Value, span: i64, alignment: i64, otherwise: Label) -> Value {
         let t = self.t;
-        let like_host = |scalar| if host.ty.lanes.is_some() { self.splat(scalar) } else { scalar };
         let shift = u64::from(alignment.ilog2());
-        let offset = t.binary("sub", host, like_host(self.fixed.window_start));
+        let place = t.with("and", t.binary("sub", address, self.fixed.window_start), !DEVICE_BIT);
         let starts = t.function("usub.sat", &[self.fixed.window_bytes, I64.constant((span - alignment) as u64)]);
-        t.compare(
-            "ult",
-            t.function("fshr", &[offset, offset, offset.ty.constant(shift)]),
-            like_host(t.with("lshr", starts, shift)),
-        )
+        let rotated = t.function("fshr", &[place, place, I64.constant(shift)]);
+        t.require(t.compare("ult", rotated, t.with("lshr", starts, shift)), otherwise);
+        place
+    }
+
+    fn pointer(&self, place: Value) -> Value {
+        self.t.index(self.t.cast("inttoptr", self.fixed.window_start, POINTER), place, 1)
+    }
+
+    /// The next gangs or blocks mostly go on along the same rows. The processor's own prefetcher loses track when a block
+    /// has many rows, or a loop strides over the grid.
+    fn prefetch(&self, transfer: &Transfer, place: Value, offsets: &[i64]) {
+        let bytes = transfer.total() * self.width() as i64;
+        if self.width() == 1 || offsets != self.neighbours(transfer) {
+            return;
+        }
+
+        for line in (0..bytes.min(256)).step_by(64) {
+            // For reading, into the second-level cache, of data.
+            let arguments = [
+                self.t.offset(self.pointer(place), PREFETCH_DISTANCE + line),
+                I32.constant(0),
+                I32.constant(2),
+                I32.constant(1),
+            ];
+            self.t.intrinsic("prefetch", &[POINTER], None, &arguments);
+        }
     }
 
     fn indexed(&self, transfer: &Transfer, base: Value, indexes: Value, signed: bool, scale: i64, slow: Label) {
@@ -97,30 +122,22 @@ impl Emitter<'_> {
         // Indexes below a bound that keeps them in the window, and keeps their product with `factor` a positive `i32`.
         let unit = 1 << scale.trailing_zeros().min(3);
         let factor = scale / unit;
-        let host = t.with("and", base, !DEVICE_BIT);
-        t.require(self.is_in_window(host, transfer.total(), transfer.total()), slow);
-        let end = t.binary("add", self.fixed.window_start, self.fixed.window_bytes);
-        let last = t.with("udiv", t.with("sub", t.binary("sub", end, host), transfer.total() as u64), scale as u64);
+        let place = self.require_in_window(base, transfer.total(), transfer.total(), slow);
+        let room = t.with("sub", t.binary("sub", self.fixed.window_bytes, place), transfer.total() as u64);
+        let last = t.with("udiv", room, scale as u64);
         let last =
             t.resize(t.function("umin", &[last, I64.constant((i64::from(i32::MAX) / factor) as u64)]), I32, false);
         t.require(self.all_active(t.compare("ule", indexes, self.splat(last))), slow);
         let indexes = t.with("mul", indexes, factor as u64);
-        self.spread(transfer, &Spread { base: t.cast("inttoptr", host, POINTER), indexes, scale: unit as usize });
-    }
-
-    fn anywhere(&self, transfer: &Transfer, addresses: Value, slow: Label) {
-        let t = self.t;
-        self.try_regular(transfer, addresses, 1, &|first, _| first);
-        let hosts = t.with("and", addresses, !DEVICE_BIT);
-        t.require(self.all_active(self.is_in_window(hosts, transfer.total(), transfer.total())), slow);
-        self.spread(transfer, &Spread { base: POINTER.constant(0), indexes: hosts, scale: 1 });
+        self.spread(transfer, &Spread { base: self.pointer(place), indexes, scale: unit as usize });
     }
 
     /// Adds paths for lanes that turn out to be neighbours, or to load from one address. `locate` gives lane 0's address
     /// from its index, or leaves for the label.
     fn try_regular(&self, transfer: &Transfer, indexes: Value, scale: i64, locate: &dyn Fn(Value, Label) -> Value) {
         let neighbours = (transfer.total() % scale == 0).then(|| (transfer.total() / scale, self.neighbours(transfer)));
-        let same = (!transfer.is_store() && self.plan.is_in_loop(self.block)).then(|| (0, vec![0; self.width()]));
+        let same = (!transfer.is_store() && self.plan.is_in_loop(self.block) && indexes.ty.scalar() == I32)
+            .then(|| (0, vec![0; self.width()]));
         for (step, offsets) in neighbours.into_iter().chain(same) {
             let irregular = self.t.label();
             let (is_regular, first) = self.has_step(indexes, step);

@@ -16,8 +16,8 @@ mod values;
 use std::cell::RefCell;
 use std::mem::offset_of;
 
-use rustc_hash::FxHashMap;
-use softwarp_ir::{BlockId, Class, Instruction, Operation, Reg, Scope, Service, Space, Special};
+use rustc_hash::{FxHashMap, FxHashSet};
+use softwarp_ir::{BlockId, Class, Instruction, Op, Operation, Reg, Scope, Service, Space, Special};
 
 pub use outcall::Site;
 use text::{I32, Label, POINTER, Text, Type, Value, Variable};
@@ -52,6 +52,7 @@ pub fn emit(plan: &Plan, suspensions: &Suspensions, native: usize) -> Emitted {
             pending.entry(block).or_insert_with(|| (t.variable(I32), t.label()));
         }
     }
+    let is_float = |instruction: &&Instruction| matches!(instruction.operation, Operation::Compute(Op::Float(..)));
     let fixed = rounds::Fixed::load(&t);
     let mut emitter = Emitter {
         plan,
@@ -67,6 +68,7 @@ pub fn emit(plan: &Plan, suspensions: &Suspensions, native: usize) -> Emitted {
         held: FxHashMap::default(),
         variables: FxHashMap::default(),
         verified: FxHashMap::default(),
+        floats: code.instructions().filter(is_float).map(|instruction| instruction.results[0]).collect(),
         sites: RefCell::default(),
         t: &t,
     };
@@ -77,7 +79,7 @@ pub fn emit(plan: &Plan, suspensions: &Suspensions, native: usize) -> Emitted {
         "define i32 @{ENTRY}({FRAME}, ptr noalias readonly dereferenceable({bank_bytes}) {BANK:#}, ptr noalias {CONTEXTS:#}, {SHARED}, {PLANES}) {}",
         tuning(native)
     );
-    Emitted { text: t.finish(&heading, &outcall::thunk()), sites }
+    Emitted { text: t.finish(&heading, &outcall::thunk(native)), sites }
 }
 
 /// LLVM expands gathers lane by lane for many processors that have them. That is no faster, and slow to compile.
@@ -106,6 +108,8 @@ struct Emitter<'a> {
     variables: FxHashMap<Reg, Vec<Variable>>,
     /// For a register with a shared address: the access size and the range of offsets that have been checked.
     verified: FxHashMap<Reg, (u32, i32, i32)>,
+    /// The registers that float arithmetic writes.
+    floats: FxHashSet<Reg>,
     sites: RefCell<Vec<Site>>,
 }
 
@@ -164,7 +168,7 @@ impl Emitter<'_> {
             Special::BarrierVotes => t.load(I32, field(t, offset_of!(Frame, votes))),
             _ => return None,
         };
-        Some(Held::uniform(value))
+        Some(Held::new(shape.clone(), value, None))
     }
 
     fn width(&self) -> usize {

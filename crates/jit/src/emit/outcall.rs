@@ -23,12 +23,21 @@ pub struct Site {
 
 /// A slow path saves no registers at its site, which would burden the fast path beside it. It calls this, which saves
 /// them all.
-pub fn thunk() -> String {
+pub fn thunk(native: usize) -> String {
+    // Left to itself, LLVM clears the vectors' upper halves after it has restored them.
+    let (features, clear, declaration) = match cfg!(target_arch = "x86_64") && native >= 8 {
+        true => (
+            "\"target-features\"=\"+avx,-vzeroupper\"",
+            "call void @llvm.x86.avx.vzeroupper()",
+            "declare void @llvm.x86.avx.vzeroupper()",
+        ),
+        false => ("", "", ""),
+    };
     let parameters = "ptr %frame, i32 %site, i32 %thread, i32 %mask, i64 %base, i32 %room";
     format!(
-        "define internal {COLD} void @rarely({parameters}) noinline cold {{\n\
+        "define internal {COLD} void @rarely({parameters}) noinline cold {features} {{\n{clear}\n\
          %place = getelementptr i8, ptr %frame, i64 {}\n%callee = load ptr, ptr %place\n\
-         call void %callee({parameters})\nret void\n}}",
+         call void %callee({parameters})\nret void\n}}\n{declaration}",
         offset_of!(Frame, outcall)
     )
 }

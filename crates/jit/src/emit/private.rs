@@ -34,13 +34,13 @@ impl Emitter<'_> {
             return Some(self.finish(transfer, None));
         }
         let (irregular, slow) = (t.label(), t.label());
-        let addresses = self.addresses(&arguments[0], access);
-        let (are_neighbours, first) = self.has_step(addresses, transfer.total());
+        let (are_neighbours, first) = self.has_step(self.vector(&arguments[0], Class::B32), transfer.total());
+        let first = t.with("add", first, access.offset as u64);
         t.proceed_if(are_neighbours, irregular);
         t.require(self.fits(first, self.width() as i64 * transfer.total(), access, self.fixed.shared_limit), irregular);
         self.fixed_offsets(&transfer, t.index(SHARED, first, 1), &self.neighbours(&transfer));
         t.place(irregular);
-        self.spread(&transfer, &self.checked_shared(addresses, access, slow));
+        self.spread(&transfer, &self.checked_shared(self.addresses(&arguments[0], access), access, slow));
         Some(self.finish(transfer, Some(slow)))
     }
 
@@ -213,9 +213,12 @@ impl Emitter<'_> {
         self.verified.extend(register.map(|register| (register, (total, low, high))));
         let start = i64::from(low) + lowest_lane;
         let span = i64::from(high) + highest_lane - start + i64::from(total);
-        let is_safe =
-            affine.base.constant().map(|base| (base as u32).wrapping_add(start as u32)).is_some_and(|first| {
-                first.is_multiple_of(total) && i64::from(first) + span <= self.plan.kernel.shared_limit(0).into()
+        let is_aligned = affine.base.count >= total.ilog2()
+            && affine.base.value.wrapping_add_signed(start).is_multiple_of(total.into());
+        let is_safe = is_aligned
+            && affine.bounds(Class::B32).is_some_and(|bounds| {
+                let end = bounds.high + i64::from(high) + i64::from(total);
+                bounds.low + i64::from(low) >= 0 && end <= self.plan.kernel.shared_limit(0).into()
             });
         if !is_safe {
             let (slow, fine) = (t.label(), t.label());

@@ -139,6 +139,7 @@ impl Text {
     }
 
     pub fn set(&self, variable: Variable, value: Value) {
+        let value = self.cast("bitcast", value, variable.ty);
         self.line(format_args!("store {value}, {}", variable.pointer));
     }
 

@@ -220,8 +220,13 @@ impl Emitter<'_> {
         starts.dedup();
         let mut length = run as i64 * transfer.total();
         if starts.len() * SHORTEST_RUN > self.width() {
-            (starts, length) = (vec![0], span);
-            if span > 3 * self.width() as i64 * transfer.total() {
+            // Accesses to the fields of one array of structures then load the same piece, which LLVM does once.
+            let stride = offsets[1];
+            let is_array = stride > 0 && (0..).zip(offsets).all(|(lane, &offset)| offset == lane * stride);
+            let field = if is_array { i64::from(transfer.access.offset).rem_euclid(stride) / bytes * bytes } else { 0 };
+            let fits = is_array && field + transfer.total() <= stride;
+            (starts, length) = if fits { (vec![-field], stride * self.width() as i64) } else { (vec![0], span) };
+            if length > 4 * self.width() as i64 * transfer.total() {
                 return None;
             }
         }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use softwarp_ir::{Class, Operand, Reg};
 
-use super::text::{I1, I32, I64, Type, Value, Variable};
+use super::text::{Element, I1, I32, I64, Type, Value, Variable};
 use super::{BANK, Emitter, scalar_type};
 use crate::plan::shape::{Affine, Shape};
 use crate::plan::suspension::{Part, parts};
@@ -47,7 +47,12 @@ impl Emitter<'_> {
                 let held = if self.suspensions.is_at_home(self.block, register) {
                     self.load_from_context(register)
                 } else {
-                    let values = self.variables(register).iter().map(|&variable| t.get(variable)).collect();
+                    let values = self
+                        .variables(register)
+                        .iter()
+                        .map(|&variable| t.get(variable))
+                        .map(|value| t.cast("bitcast", value, value.ty.of(Type::int(value.ty.element_bits()))))
+                        .collect();
                     self.assemble(register, values)
                 };
                 self.held.insert(register, held.clone());
@@ -201,7 +206,14 @@ impl Emitter<'_> {
 
     fn variables(&mut self, register: Reg) -> &[Variable] {
         if !self.variables.contains_key(&register) {
-            let variables = self.part_types(register).into_iter().map(|ty| self.t.variable(ty)).collect();
+            // LLVM would keep a scalar that is typed as an integer in the integer registers.
+            let as_float = |ty: Type| Type { element: if ty == I64 { Element::Double } else { Element::Float }, ..ty };
+            let is_float = self.floats.contains(&register) && self.plan.register_shape(register).is_uniform();
+            let variables = self
+                .part_types(register)
+                .into_iter()
+                .map(|ty| self.t.variable(if is_float { as_float(ty) } else { ty }))
+                .collect();
             self.variables.insert(register, variables);
         }
         &self.variables[&register]

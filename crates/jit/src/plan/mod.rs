@@ -3,6 +3,7 @@
 //! Threads run in gangs: the lanes of one vector. A gang is a whole warp if the kernel can tell the difference, and
 //! otherwise as wide as is cheapest.
 
+mod bounds;
 mod cost;
 mod frontier;
 pub mod rules;
@@ -15,6 +16,7 @@ use softwarp_ir::analysis::Liveness;
 use softwarp_ir::{BlockId, Class, Collective, Dim3, Instruction, Kernel, Operand, Operation, Order, Reg, ShuffleMode};
 use softwarp_ir::{Space, Special, Terminator, WARP_SIZE, bank};
 
+use bounds::Bounds;
 pub use frontier::targets;
 use shape::{Affine, LowBits, Shape};
 
@@ -25,6 +27,16 @@ const MAX_INSTRUCTIONS: usize = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub block: Dim3,
+    /// The grid has at most [`SMALL_GRID`] threads along x.
+    pub is_small: bool,
+}
+
+const SMALL_GRID: u32 = 1 << 30;
+
+impl Variant {
+    pub fn new(grid: Dim3, block: Dim3) -> Self {
+        Variant { block, is_small: grid.x <= SMALL_GRID / block.x && grid.y.max(grid.z) <= u16::MAX.into() }
+    }
 }
 
 pub struct Plan {
@@ -57,7 +69,7 @@ impl Plan {
             return Err(TOO_LARGE);
         }
         let liveness = Arc::new(Liveness::new(&kernel.code));
-        let widths = if needs_lockstep(kernel) { &[WARP_SIZE][..] } else { &[WARP_SIZE, 16, 8] };
+        let widths = if needs_lockstep(kernel) { &[WARP_SIZE][..] } else { &[WARP_SIZE, 16, 8, 1] };
         let plans = widths.iter().filter_map(|&width| Plan::with_width(kernel, variant, width, &liveness));
         plans
             .map(|plan| (cost::estimate(&plan, native), plan))
@@ -103,6 +115,14 @@ impl Plan {
                     &(0..instruction.arguments.len()).map(argument).collect::<Vec<_>>(),
                     self.width,
                 );
+            }
+            Operation::Special(Special::BlockIndex(axis)) if self.variant.is_small => {
+                let count = if axis == 0 { SMALL_GRID / self.variant.block.x } else { u16::MAX.into() };
+                let bounds = Some(Bounds { low: 0, high: (count - 1).into() });
+                return Shape::Affine(Affine {
+                    bounds,
+                    ..Affine::new(std::iter::empty(), LowBits::UNKNOWN, Class::B32)
+                });
             }
             Operation::Special(special) => {
                 return self.index_part(special).map_or(Shape::UNIFORM, |part| self.part_shape(&part));
@@ -169,7 +189,11 @@ impl Plan {
             let offsets = (0..self.width).map(|lane| value(first + lane) - value(first));
             Shape::Affine(Affine::new(offsets, LowBits::exactly(value(first) as u64), Class::B32))
         };
-        (0..self.threads()).step_by(self.width).map(gang).reduce(|a, b| a.join(&b)).unwrap_or(Shape::Varying)
+        let high = (0..self.gangs() * self.width).map(value).max().unwrap_or(0);
+        match (0..self.threads()).step_by(self.width).map(gang).reduce(|a, b| a.join(&b)) {
+            Some(Shape::Affine(affine)) => Shape::Affine(Affine { bounds: Some(Bounds { low: 0, high }), ..affine }),
+            _ => Shape::Varying,
+        }
     }
 
     /// Starts from "nothing diverges", and gives that up branch by branch.

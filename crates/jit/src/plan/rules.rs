@@ -6,6 +6,7 @@
 use softwarp_interp::scalar::evaluate;
 use softwarp_ir::{Class, Compare, IntOp, IntType, Op};
 
+use super::bounds;
 use super::shape::{Affine, LowBits, Shape, Wrap, bits, mask};
 
 /// `width` is the number of lanes.
@@ -22,24 +23,34 @@ pub fn derive(op: Op, arguments: &[Shape], width: usize) -> Shape {
     }
     let affine: Option<Vec<&Affine>> = arguments.iter().map(Shape::affine).collect();
     let found = affine.and_then(|affine| {
-        let structural = if let Op::Widen { signed } = op {
-            widen(affine[0], signed, width)
-        } else {
-            structural(op, &affine, width)
+        let classes = op.signature().arguments;
+        let known: Vec<_> = affine.iter().zip(classes).map(|(argument, &class)| argument.bounds(class)).collect();
+        let bounds = bounds::derive(op, &known);
+        if let Some(only) = bounds.filter(|bounds| bounds.low == bounds.high) {
+            let class = op.signature().result;
+            return Some(Affine::new(std::iter::empty(), LowBits::new(64, only.low as u64, class), class));
+        }
+        let found = match op {
+            Op::Widen { signed } => widen(affine[0], signed, bounds.is_some(), width),
+            _ => structural(op, &affine, width).or_else(|| extreme(op, &affine, &known)),
         };
-        structural.or_else(|| tabulated(op, &affine, width))
+        let found = found.or_else(|| tabulated(op, &affine, width))?;
+        Some(Affine { bounds: bounds.filter(|_| found.wrap.is_none() && found.base.constant().is_none()), ..found })
     });
     found.map(Shape::Affine).or_else(|| indexed(op, arguments)).unwrap_or(Shape::Varying)
 }
 
 /// The base of the result is the extension of the argument's lowest lane, unless no lane can overflow.
-fn widen(argument: &Affine, signed: bool, width: usize) -> Option<Affine> {
+fn widen(argument: &Affine, signed: bool, is_bounded: bool, width: usize) -> Option<Affine> {
     let extend = |value: u64| evaluate_op(Op::Widen { signed }, &[value & mask(32)]);
     if let Some(base) = argument.base.constant() {
         let offsets = (0..width).map(|lane| extend(argument.lane(lane, base, 0)).wrapping_sub(extend(base)) as i64);
         return Some(Affine::new(offsets, LowBits::exactly(extend(base)), Class::B64));
     }
-    if argument.never_carries() {
+    // Lanes within an interval, and less than 2^31 from the base, are where their signed offsets say.
+    if argument.never_carries()
+        || is_bounded && argument.bounds.is_some_and(|bounds| bounds.high - bounds.low < 1 << 31)
+    {
         return Some(argument.clone());
     }
     let (low, high) = argument.range();
@@ -104,6 +115,13 @@ fn structural(op: Op, arguments: &[&Affine], width: usize) -> Option<Affine> {
         }
         _ => None,
     }
+}
+
+/// A minimum or maximum of which one side always wins.
+fn extreme(op: Op, arguments: &[&Affine], known: &[Option<bounds::Bounds>]) -> Option<Affine> {
+    let Op::Int(op @ (IntOp::Min | IntOp::Max), ty) = op else { return None };
+    let is_less = known[0]?.compare(Compare::Lt, known[1]?, ty.is_signed())?;
+    Some(arguments[usize::from(is_less != (op == IntOp::Min))].clone())
 }
 
 /// Any operation on values that are known in every lane.

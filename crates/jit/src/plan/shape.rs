@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use softwarp_ir::Class;
 
+use super::bounds::Bounds;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
     Affine(Affine),
@@ -24,6 +26,8 @@ pub struct Affine {
     /// None if all lanes are equal.
     pub offsets: Option<Offsets>,
     pub base: LowBits,
+    /// Of the base and of every lane.
+    pub bounds: Option<Bounds>,
     pub wrap: Option<Wrap>,
 }
 
@@ -48,10 +52,11 @@ pub struct LowBits {
 }
 
 impl Shape {
-    pub const UNIFORM: Shape = Shape::Affine(Affine { offsets: None, base: LowBits::UNKNOWN, wrap: None });
+    pub const UNIFORM: Shape =
+        Shape::Affine(Affine { offsets: None, base: LowBits::UNKNOWN, bounds: None, wrap: None });
 
     pub fn constant(value: u64) -> Shape {
-        Shape::Affine(Affine { offsets: None, base: LowBits::exactly(value), wrap: None })
+        Shape::Affine(Affine { offsets: None, base: LowBits::exactly(value), bounds: None, wrap: None })
     }
 
     pub fn affine(&self) -> Option<&Affine> {
@@ -79,6 +84,8 @@ impl Shape {
                 Shape::Affine(Affine {
                     offsets: a.offsets.clone(),
                     base: a.base.join(b.base),
+                    // Widening an interval step by step would follow a loop through all its rounds.
+                    bounds: a.bounds.filter(|_| a.bounds == b.bounds),
                     wrap: a.wrap.clone().or(b.wrap.clone()),
                 })
             }
@@ -93,7 +100,7 @@ impl Affine {
     pub fn new(offsets: impl Iterator<Item = i64>, base: LowBits, class: Class) -> Affine {
         let offsets: Offsets =
             offsets.map(|offset| if class == Class::B64 { offset } else { (offset as i32).into() }).collect();
-        Affine { offsets: offsets.iter().any(|&offset| offset != 0).then_some(offsets), base, wrap: None }
+        Affine { offsets: offsets.iter().any(|&offset| offset != 0).then_some(offsets), base, bounds: None, wrap: None }
     }
 
     pub fn is_uniform(&self) -> bool {
@@ -108,6 +115,13 @@ impl Affine {
     pub fn range(&self) -> (i64, i64) {
         let offsets = self.offsets.as_deref().unwrap_or(&[0]);
         offsets.iter().fold((i64::MAX, i64::MIN), |(low, high), &offset| (low.min(offset), high.max(offset)))
+    }
+
+    /// The interval in which the base and all lanes lie, if one is known.
+    pub fn bounds(&self, class: Class) -> Option<Bounds> {
+        let Some(base) = self.base.constant().filter(|_| self.wrap.is_none()) else { return self.bounds };
+        let (base, (low, high)) = (i128::from(Bounds::exactly(base, class).low), self.range());
+        Bounds::new(base + i128::from(low.min(0)), base + i128::from(high.max(0)), class)
     }
 
     /// Whether adding any offset leaves all of the base's unknown bits alone.

@@ -1,8 +1,8 @@
 //! `softwarp check`: run the program with the checker in its library, and report what all its processes found.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use softwarp_protocol::finding::{Checks, Kind};
@@ -11,7 +11,8 @@ use softwarp_report::{Gap, Report, Selection, Suppressions};
 
 use crate::cache::Cache;
 use crate::cli::Run;
-use crate::failure::{CANNOT_GO_ON, Context, Result, usage};
+use crate::failure::{CANNOT_GO_ON, Result, usage};
+use crate::output::Output;
 use crate::run::{self, supervisor::Ending};
 
 #[derive(Args)]
@@ -47,6 +48,9 @@ pub struct Check {
     /// Report threads that store the same value as a race too
     #[arg(long)]
     same_value_races: bool,
+    /// Take volatile for plain in global memory too, unless the read polls
+    #[arg(long)]
+    volatile_races: bool,
     /// The exit status if there are findings; 0 keeps the program's own
     #[arg(long, value_name = "N", default_value_t = 1)]
     error_exitcode: u8,
@@ -68,12 +72,6 @@ enum LeakCheck {
     No,
 }
 
-/// A file that is made before the program runs, so that a wrong path does not cost the run.
-struct Output {
-    path: PathBuf,
-    file: File,
-}
-
 pub fn main(check: &Check, settings: Settings, cache: &Cache, device: u32) -> Result<u8> {
     let selection =
         Selection { kinds: check.kinds()?, kernels: check.kernel.clone(), suppressions: check.read_rules()? };
@@ -83,7 +81,8 @@ pub fn main(check: &Check, settings: Settings, cache: &Cache, device: u32) -> Re
     let (log, json, sarif) = (log?, json?, sarif?);
 
     // Only the interpreter can be observed.
-    let checks = Checks { kinds: selection.kinds.clone(), same_value_races: check.same_value_races };
+    let (same_value_races, volatile_races) = (check.same_value_races, check.volatile_races);
+    let checks = Checks { kinds: selection.kinds.clone(), same_value_races, volatile_races };
     let settings = Settings { check: Some(checks), engine: EngineChoice::Interp, ..settings };
     let (ending, records) = run::execute(&check.run, settings, cache, device)?;
     let has_failed = run::has_failed(&records);
@@ -140,17 +139,6 @@ impl Tool {
             Tool::Synccheck => kind == Kind::Barrier,
             Tool::Memcheck => !matches!(kind, Kind::Race | Kind::Uninitialized | Kind::Barrier),
         }
-    }
-}
-
-impl Output {
-    fn create(path: &Path) -> Result<Output> {
-        let file = File::create(path).map_err(|error| usage(format!("cannot write {}: {error}", path.display())))?;
-        Ok(Output { path: path.to_owned(), file })
-    }
-
-    fn write(mut self, text: &str) -> Result<()> {
-        self.file.write_all(text.as_bytes()).cannot(format!("write {}", self.path.display()))
     }
 }
 

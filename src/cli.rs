@@ -9,6 +9,8 @@ use softwarp_protocol::{EngineChoice, Settings};
 
 use crate::check::Check;
 use crate::compiler::Kind;
+use crate::diff::Diff;
+use crate::profile::Profile;
 
 /// A software GPU: runs unmodified CUDA programs on the CPU
 #[derive(Parser)]
@@ -18,6 +20,11 @@ pub enum Command {
     Run(Run),
     /// Run it and find its bugs: bad accesses, uninitialised values, races, leaks
     Check(Check),
+    /// Run it and say how fast its kernels would be on a real card, and why
+    #[command(mut_arg("device", |device| device.value_name("NAME,…").help(crate::profile::DEVICE_HELP)))]
+    Profile(Profile),
+    /// Compare two files of `profile --json`
+    Diff(Diff),
     /// Compile with nvcc or clang, behind nvcc's flags
     #[command(disable_help_flag = true)]
     Cc {
@@ -31,8 +38,12 @@ pub enum Command {
         /// A program or shared library to examine
         binary: Option<PathBuf>,
     },
-    /// List the cards that softwarp can stand in for
-    Devices,
+    /// List the cards that softwarp can stand in for, and those that `profile` can model
+    Devices {
+        /// Print this device's file, or check a file of your own
+        #[arg(value_name = "NAME|FILE")]
+        model: Option<String>,
+    },
     /// Show or empty the cache
     Cache {
         #[command(subcommand)]

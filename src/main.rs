@@ -11,8 +11,11 @@ mod cc;
 mod check;
 mod cli;
 mod compiler;
+mod diff;
 mod doctor;
 mod failure;
+mod output;
+mod profile;
 mod run;
 mod show;
 mod toolkit;
@@ -42,19 +45,28 @@ fn execute(command: Command) -> Result<u8> {
     let mut settings = Settings::from_environment().map_err(usage)?;
     if let Command::Run(cli::Run { machine, .. })
     | Command::Check(check::Check { run: cli::Run { machine, .. }, .. })
+    | Command::Profile(profile::Profile { run: cli::Run { machine, .. }, .. })
     | Command::Env(machine) = &command
     {
         machine.apply(&mut settings);
+    }
+    // Under `profile` the program runs on the default device, and the ones that were named are modelled.
+    let mut modelled = String::new();
+    if matches!(command, Command::Profile(_)) {
+        modelled = std::mem::replace(&mut settings.device, Settings::default().device);
     }
     let device = DeviceDescription::named(&settings.device).map_err(usage)?.compute_capability();
     let cache = Cache::open(settings.cache.as_deref())?;
     match command {
         Command::Run(run) => return run::main(&run, settings, &cache, device),
         Command::Check(check) => return check::main(&check, settings, &cache, device),
+        Command::Profile(profile) => return profile::main(&profile, &modelled, settings, &cache, device),
+        Command::Diff(diff) => return diff::main(&diff),
         Command::Doctor { binary } => return doctor::main(binary.as_deref(), &cache, device),
         Command::Cc { arguments } => cc::main(&arguments, &cache, device)?,
         Command::Env(machine) => show::environment(&cache, machine.compiler, &settings)?,
-        Command::Devices => show::devices(&settings)?,
+        Command::Devices { model: None } => show::devices(&settings)?,
+        Command::Devices { model: Some(name) } => show::device_file(&name)?,
         Command::Cache { action: None | Some(CacheAction::Show) } => show::cache(&cache)?,
         Command::Cache { action: Some(CacheAction::Clear) } => cache.clear()?,
     }

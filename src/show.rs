@@ -2,11 +2,13 @@
 
 use std::io::{self, ErrorKind, Write};
 
+use softwarp_protocol::profile::DeviceModel;
 use softwarp_protocol::{Attribute, DeviceDescription, Settings};
+use softwarp_report::profile::device_table;
 
 use crate::cache::{Cache, KINDS};
 use crate::compiler::{Compiler, Kind};
-use crate::failure::{Context, Result};
+use crate::failure::{Context, Result, usage};
 use crate::toolkit::{self, Runtime};
 
 pub fn environment(cache: &Cache, wanted: Option<Kind>, settings: &Settings) -> Result<()> {
@@ -34,7 +36,14 @@ pub fn devices(settings: &Settings) -> Result<()> {
             device.memory_bytes as f64 / f64::from(1 << 30),
         );
     }
-    print(text)
+    let models = DeviceModel::names().map(|name| DeviceModel::load(name).map(|model| model.summary()));
+    let models = models.collect::<Result<Vec<_>, _>>().cannot("read a device")?;
+    print(format!("{text}\nModels for `softwarp profile --device`:\n{}", device_table(&models)))
+}
+
+pub fn device_file(name: &str) -> Result<()> {
+    let model = DeviceModel::load(name).map_err(usage)?;
+    print(DeviceModel::text(name).map_or_else(|| device_table(&[model.summary()]), str::to_owned))
 }
 
 pub fn cache(cache: &Cache) -> Result<()> {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 use signal_hook::low_level;
 use softwarp_protocol::{Record, Settings};
+use tempfile::TempDir;
 
 use self::supervisor::{Ending, supervise};
 use crate::binary::Binary;
@@ -28,6 +29,13 @@ pub fn main(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result
 
 /// Says how the program ended, and what its processes wrote.
 pub fn execute(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result<(Ending, Vec<Record>)> {
+    let (ending, folder) = execute_into_folder(run, settings, cache, device)?;
+    // The program may have emptied the temporary folder.
+    Ok((ending, Record::read_all(folder.path()).unwrap_or_default()))
+}
+
+/// The same, for a caller that reads the folder of records itself.
+pub fn execute_into_folder(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Result<(Ending, TempDir)> {
     let mut words = run.command.clone();
     let target = PathBuf::from(&words[0]);
     let (program, compiler) = if Language::of(&target).is_some() {
@@ -52,10 +60,7 @@ pub fn execute(run: &Run, settings: Settings, cache: &Cache, device: u32) -> Res
     let settings = Settings { records: Some(records.path().to_owned()), ..settings };
     let mut variables = toolkit::environment(cache, &runtime, compiler.as_ref(), &settings)?;
     variables.extend(runtime.audit_variables(binary.as_ref())?);
-    let ending = supervise(&program, &words, variables, run.timeout)?;
-
-    // The program may have emptied the temporary folder.
-    Ok((ending, Record::read_all(records.path()).unwrap_or_default()))
+    Ok((supervise(&program, &words, variables, run.timeout)?, records))
 }
 
 pub fn has_failed(records: &[Record]) -> bool {

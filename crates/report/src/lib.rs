@@ -1,8 +1,8 @@
 //! Turns a program's records into what people and tools read.
 //!
 //! A [`Report`] gathers the findings of all processes, gives them source lines, leaves out what the user does not want,
-//! and merges those that are one bug. It comes out as text, JSON or SARIF. This crate must not know how a finding was
-//! made, and prints nothing itself.
+//! and merges those that are one bug. It comes out as text, JSON or SARIF. [`profile`] has the views of a profile.
+//! This crate must not know how a finding or a measurement was made, and prints nothing itself.
 
 #![forbid(unsafe_code)]
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
@@ -10,6 +10,7 @@
 mod entry;
 mod json;
 mod names;
+pub mod profile;
 mod report;
 mod result_use;
 mod sarif;

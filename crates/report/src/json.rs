@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use softwarp_protocol::finding::Problem;
 
-use crate::entry::{Entry, Frame, Place};
+use crate::entry::{Entry, Frame, Place, location};
 use crate::{Report, wording};
 
 impl Report {
@@ -22,7 +22,11 @@ impl Report {
 }
 
 fn finding(entry: &Entry) -> Value {
-    let locations = entry.places.iter().filter_map(Place::location);
+    // In a library's kernel, the user's own line is that of the launch.
+    let foreign =
+        entry.places.iter().filter(|place| place.device.is_some() && place.location().is_none_or(|at| at.is_library));
+    let launches = foreign.filter_map(|place| location(&place.host_stack));
+    let locations = entry.places.iter().filter_map(Place::location).chain(launches);
     let memory = entry.memory.as_ref().map(|memory| {
         let object = memory.object.as_ref();
         json!({

@@ -45,3 +45,5 @@ int main() {
   inOwnProcess("null function pointer", [] { call<<<1, 32>>>(nullptr, zeroed<int>(2)); });
   inOwnProcess("assertion", [] { asserts<<<2, 32>>>(3); });
 }
+
+// findings: api

@@ -27,3 +27,5 @@ int main() {
   inOwnProcess("crossed", [] { crossed<<<1, 64>>>(); });
   inOwnProcess("shuffle against barrier", [] { shuffleAgainstBarrier<<<1, 32>>>(zeroed<int>(1)); });
 }
+
+// findings: barrier

@@ -28,3 +28,5 @@ int main() {
   inOwnProcess("grid that just fits", [] { meetAll<<<264, 1024>>>(zeroed<unsigned>(1)); });
   inOwnProcess("grid too large to be resident", [] { meetAll<<<300, 1024>>>(zeroed<unsigned>(1)); });
 }
+
+// findings: barrier

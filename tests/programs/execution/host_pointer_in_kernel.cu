@@ -23,3 +23,5 @@ int main() {
     attempt(local);
   });
 }
+
+// findings: out-of-bounds

@@ -11,3 +11,5 @@ int main() {
     *(volatile int *)pinned = 1;
   });
 }
+
+// findings: host-access

@@ -31,3 +31,5 @@ int main() {
   inOwnProcess("atomic", [] { add<<<1, 1>>>(zeroed<char>(64), 2); });
   inOwnProcess("shared", [] { storeShared<<<1, 1>>>(2, zeroed<int>(1)); });
 }
+
+// findings: misaligned

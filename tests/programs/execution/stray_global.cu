@@ -30,3 +30,5 @@ int main() {
     store<<<4, 32>>>(data, 8 << 20);
   });
 }
+
+// findings: out-of-bounds use-after-free

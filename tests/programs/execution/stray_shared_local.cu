@@ -36,3 +36,5 @@ int main() {
   inOwnProcess("local past the end", [] { storeLocal<<<1, 32>>>(1 << 16, 3, zeroed<int>(32)); });
   inOwnProcess("local before the start", [] { storeLocal<<<1, 32>>>(-(1 << 16), 3, zeroed<int>(32)); });
 }
+
+// findings: out-of-bounds

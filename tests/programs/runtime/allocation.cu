@@ -105,3 +105,5 @@ int main() {
   TRY(cudaFree(device));
   describe("freed", device);
 }
+
+// findings: api use-after-free

@@ -29,3 +29,5 @@ int main() {
   }
   TRY(cudaDeviceSynchronize());
 }
+
+// findings: out-of-bounds

@@ -133,3 +133,5 @@ int main() {
   }
   SHOW(wrong);
 }
+
+// findings: out-of-bounds api use-after-free

@@ -91,3 +91,5 @@ int main() {
   printLimit(cudaLimitStackSize, 2048);
   TRY(cudaFree(block));
 }
+
+// findings: use-after-free

@@ -18,3 +18,5 @@ int main() {
   slowStore<<<1, 1>>>(nullptr);
   TRY(cudaGetLastError());
 }
+
+// findings: out-of-bounds

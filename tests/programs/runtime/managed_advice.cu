@@ -88,3 +88,5 @@ int main() {
   CHECK(cudaMallocAsync(&p, 64, stream));
   TRY(cudaFree(p));
 }
+
+// findings: api

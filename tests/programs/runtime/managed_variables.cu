@@ -26,3 +26,5 @@ int main() {
   CHECK(cudaDeviceSynchronize());
   SHOW(counter);
 }
+
+// findings: api

@@ -31,3 +31,5 @@ int main() {
   std::thread([&] { put<<<1, 1>>>(flag, 1); }).join();
   TRY(cudaStreamSynchronize(0));
 }
+
+// findings: race

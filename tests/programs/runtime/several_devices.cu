@@ -43,3 +43,5 @@ int main() {
   CHECK(cudaSetDevice(0));
   TRY(cudaMemcpy(&value, buffers[0], 4, cudaMemcpyDeviceToHost)), SHOW(value);
 }
+
+// findings: out-of-bounds

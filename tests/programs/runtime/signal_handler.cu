@@ -21,3 +21,5 @@ int main() {
   CHECK(cudaMalloc(&device, 4));
   return *(volatile int *)device + 1;
 }
+
+// findings: host-access

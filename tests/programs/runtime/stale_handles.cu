@@ -53,3 +53,5 @@ int main() {
   count<<<1, 1>>>(device);
   TRY(cudaMemcpy(&value, device, 4, cudaMemcpyDeviceToHost)), SHOW(value);
 }
+
+// findings: out-of-bounds use-after-free

@@ -65,3 +65,5 @@ int main() {
   TRY(cudaDeviceReset());
   TRY(cudaGetLastError());
 }
+
+// findings: out-of-bounds

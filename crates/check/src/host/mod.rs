@@ -266,6 +266,13 @@ impl HostObserver for Host {
             Task::Fill { destination } => (whole(Some(*destination)), Vec::new()),
             _ => Default::default(),
         };
+        let may_have_waited = match &operation.task {
+            Task::Launch { kernel, .. } => kernel.polls && !written.is_empty(),
+            task => matches!(task, Task::Call),
+        };
+        if may_have_waited {
+            self.watch.lock().pass_on_knowledge();
+        }
         if self.findings.wants(Kind::HostAccess) {
             let [written, read] = [written, read].map(|ranges| self.ledger.shared_pages(&ranges));
             self.watch.lock().add(operation, written, read);

@@ -60,7 +60,7 @@ pub struct Watch {
     process: Arc<dyn Process>,
     /// What the host has waited for, or been told of.
     known: Clock,
-    /// What it may have been told of by a host function or a flag.
+    /// What host functions and flags may have put before all work that starts from now on.
     signalled: Clock,
     pending: VecDeque<Pending>,
     /// How many operations and system calls need the pages open.
@@ -220,6 +220,11 @@ impl Watch {
     pub fn signal(&mut self, operation: &Operation) {
         self.signalled.join(&operation.after);
         self.learn(&operation.after);
+    }
+
+    /// Work has ended that the host may have held back, with a flag or a lock, until it had waited for other work.
+    pub fn pass_on_knowledge(&mut self) {
+        self.signalled.join(&self.known);
     }
 
     pub fn learn(&mut self, done: &Clock) {

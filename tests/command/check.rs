@@ -107,6 +107,15 @@ fn without_line_information_the_report_shows_ptx_and_names_the_flags() {
 }
 
 #[test]
+fn a_source_is_quoted_whatever_its_line_ends_and_named_when_it_is_gone() {
+    let folder = Folder::new(Compiler::Clang);
+    folder.write("é x.cu", format!("\u{feff}{}", folder.read("faults.cu").replace('\n', "\r\n")));
+    folder.sh("softwarp cc -g 'é x.cu' -o faults").exits(0);
+    folder.sh("softwarp check ./faults").says(" 9 | __global__ void overrun(int *out) { out[threadIdx.x + 1] = 0; }\n");
+    folder.sh("rm 'é x.cu'; softwarp check ./faults").exits(1).says("é x.cu:9").says("by thread 63 of block 0");
+}
+
+#[test]
 fn a_seed_picks_a_repeatable_order_of_streams() {
     let folder = Folder::new(Compiler::Clang);
     let order =

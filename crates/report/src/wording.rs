@@ -78,7 +78,9 @@ pub fn label(entry: &Entry, index: usize) -> String {
         (Problem::DivergentBarrier, 0) => "reached".to_owned(),
         (Problem::DivergentBarrier, _) => "reached instead".to_owned(),
         (Problem::Deadlock, _) => "reached and never passed".to_owned(),
-        (Problem::DoubleFree | Problem::BadFree, _) => "freed".to_owned(),
+        (Problem::DoubleFree, _) => return "freed again here".to_owned(),
+        (Problem::BadFree, _) => return "this free fails".to_owned(),
+        (Problem::OverlappingCopy, _) => return "copied here".to_owned(),
         _ => place.access.map_or("executed".to_owned(), access),
     };
     format!("{role} by {}", actor(place))

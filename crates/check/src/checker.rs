@@ -22,6 +22,7 @@ use crate::{Region, Work};
 pub struct Checker {
     pub(crate) finds_races: bool,
     pub(crate) same_value_races: bool,
+    volatile_races: bool,
     pub(crate) follows_values: bool,
     pub(crate) allocations: Allocations,
     pub(crate) timeline: Timeline,
@@ -59,6 +60,7 @@ impl Checker {
         Arc::new(Checker {
             finds_races: [Kind::Race, Kind::HostAccess, Kind::UseAfterFree].into_iter().any(|kind| checks.wants(kind)),
             same_value_races: checks.same_value_races,
+            volatile_races: checks.volatile_races,
             follows_values: checks.wants(Kind::Uninitialized) || checks.wants(Kind::Barrier),
             allocations: Allocations::default(),
             timeline: Timeline::default(),
@@ -108,7 +110,7 @@ impl Checker {
 
     /// Before the first block of a launch runs.
     pub fn launch_starts(&self, launch: &Launch, kernel: &Arc<Kernel>, work: Work) {
-        let analyse = || Arc::new(Sites::new(kernel.clone()));
+        let analyse = || Arc::new(Sites::new(kernel.clone(), self.volatile_races));
         let sites = self.kernels.lock().entry(Arc::as_ptr(kernel).addr()).or_insert_with(analyse).clone();
         let actor =
             self.timeline.admit(work, Some(Shape { sites: sites.clone(), grid: launch.grid, block: launch.block }));

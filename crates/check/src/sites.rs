@@ -56,7 +56,8 @@ pub fn device_site(kernel: &Kernel, origin: Origin) -> DeviceSite {
 }
 
 impl Sites {
-    pub fn new(kernel: Arc<Kernel>) -> Sites {
+    /// With `volatile_races`, `volatile` means in global memory what it does in shared memory.
+    pub fn new(kernel: Arc<Kernel>, volatile_races: bool) -> Sites {
         let code = &kernel.code;
         let (polling, guesses) = (polling_reads(code), first_guesses(code));
         let (mut numbers, mut accesses) = (Vec::new(), Vec::new());
@@ -85,6 +86,7 @@ impl Sites {
                 (Order::Volatile, _) if !polls && !guesses.contains(&index) => Strength::Plain,
                 _ => global,
             };
+            let global = if volatile_races { shared } else { global };
             has_fences |= matches!(access.order, Order::Acquire | Order::Release | Order::AcquireRelease);
             if access.space != Space::Shared && access.order != Order::Weak {
                 signals |= polls || kind == AccessKind::Atomic && !instruction.results.is_empty();

@@ -301,10 +301,13 @@ pub struct Checks {
     pub kinds: Vec<Kind>,
     /// Whether unordered writes of one same value are a race.
     pub same_value_races: bool,
+    /// Whether `volatile` counts as plain in global memory too, unless the read polls.
+    pub volatile_races: bool,
 }
 
 impl Checks {
     const SAME_VALUE: &str = "same-value";
+    const VOLATILE: &str = "volatile";
 
     pub fn wants(&self, kind: Kind) -> bool {
         self.kinds.contains(&kind)
@@ -313,7 +316,7 @@ impl Checks {
 
 impl Default for Checks {
     fn default() -> Checks {
-        Checks { kinds: Kind::ALL.to_vec(), same_value_races: false }
+        Checks { kinds: Kind::ALL.to_vec(), same_value_races: false, volatile_races: false }
     }
 }
 
@@ -321,16 +324,19 @@ impl FromStr for Checks {
     type Err = String;
 
     fn from_str(list: &str) -> Result<Checks, String> {
-        let (same_value, kinds): (Vec<_>, Vec<_>) = list.split(',').partition(|&word| word == Checks::SAME_VALUE);
+        let switches = [Checks::SAME_VALUE, Checks::VOLATILE];
+        let (set, kinds): (Vec<_>, Vec<_>) = list.split(',').partition(|word| switches.contains(word));
+        let [same_value_races, volatile_races] = switches.map(|switch| set.contains(&switch));
         let kinds = kinds.into_iter().map(str::parse).collect::<Result<_, _>>()?;
-        Ok(Checks { kinds, same_value_races: !same_value.is_empty() })
+        Ok(Checks { kinds, same_value_races, volatile_races })
     }
 }
 
 impl fmt::Display for Checks {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let same_value = self.same_value_races.then_some(Checks::SAME_VALUE);
-        let words: Vec<_> = self.kinds.iter().map(|kind| kind.name()).chain(same_value).collect();
+        let volatile = self.volatile_races.then_some(Checks::VOLATILE);
+        let words: Vec<_> = self.kinds.iter().map(|kind| kind.name()).chain(same_value).chain(volatile).collect();
         formatter.write_str(&words.join(","))
     }
 }

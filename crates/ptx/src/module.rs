@@ -35,6 +35,17 @@ impl Module {
         start.and_then(|start| self.text[start..].lines().next()).unwrap_or("")
     }
 
+    /// The inlined function that the `.loc` on this line names, from the module's debug strings. May be slow.
+    pub fn inlined_function(&self, line: u32) -> Option<String> {
+        let reference = self.line(line).split_once("function_name")?.1.split(',').next()?;
+        let (label, offset) = reference.split_once('+').unwrap_or((reference, "0"));
+        let definition = format!("{}:", label.trim());
+        let data = &self.text[self.text.rfind(&definition)? + definition.len()..];
+        let words = data.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !matches!(*word, "" | ".b8"));
+        let bytes = words.skip(offset.trim().parse().ok()?).map_while(|word| word.parse().ok());
+        String::from_utf8(bytes.take_while(|&byte| byte != 0).collect()).ok().filter(|name| !name.is_empty())
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

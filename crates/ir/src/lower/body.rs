@@ -44,8 +44,8 @@ impl Builder<'_, '_> {
                     let sources = &mut self.lowering.sources;
                     let caller = location
                         .inlined_at
-                        .map(|site| *frames.entry(site).or_insert_with(|| sources.add_frame(function, site, outer)));
-                    let frame = sources.add_frame(function, location.position, caller.or(outer));
+                        .map(|site| *frames.entry(site).or_insert_with(|| sources.add_frame(function, None, site, outer)));
+                    let frame = sources.add_frame(function, Some(statement.line), location.position, caller.or(outer));
                     frames.insert(location.position, frame);
                     // Line 0 marks code that belongs to no line; the line before it is the best guess.
                     if location.position.line != 0 || caller.is_some() {

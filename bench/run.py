@@ -98,6 +98,11 @@ class Bench:
         options = ["--engine", engine, "--threads", str(threads or self.threads)]
         return Runner(engine, [self.softwarp, "run", *options, program], {"SOFTWARP_CACHE": cache} if cache else {})
 
+    def under_check(self, source: str = "host/cuda.cu") -> Runner:
+        """A CUDA program under `softwarp check`, where a finding is a failure."""
+        program = self.on_softwarp("interp", source).command[-1]
+        return Runner("check", [self.softwarp, "check", "--threads", str(self.threads), program])
+
     def alone(self, engine: str, source: str, cache: str | None = None) -> Runner:
         """A CUDA program by itself, in the environment that `softwarp run` would give it."""
         runner = self.on_softwarp(engine, source, cache=cache)
@@ -114,6 +119,8 @@ class Bench:
         threads = str(self.threads)
         if peer == "oclgrind":
             return Runner(peer, ["oclgrind", "--num-threads", threads, program])
+        if peer == "oclgrind races":
+            return Runner(peer, ["oclgrind", "--data-races", "--num-threads", threads, program])
         if peer == "pocl-debian":
             vendor = Path("/etc/OpenCL/vendors/pocl.icd")
         elif self.conda:
@@ -295,6 +302,47 @@ def short_program(bench: Bench) -> None:
     row("best", *(milliseconds(min(runs)) for runs in times.values()))
 
 
+def checking(bench: Bench) -> None:
+    """`check` against the interpreter in milliseconds, and its process's peak MB against 6 x device memory + 200"""
+    runners = [bench.on_softwarp("interp"), bench.under_check()]
+    row("", "interp", "check", "cost", "peak", "allowed")
+    costs = []
+    for kernel in bench.kernels():
+        plain, checked = bench.best_times(runners, kernel)
+        costs.append(checked / plain)
+        memory = runners[1].cases("--memory", "--seconds", "0", kernel)["memory"]
+        sizes = (f"{size / 1e6:.0f}" for size in (memory["peak_bytes"], 6 * memory["device_bytes"] + 200e6))
+        row(kernel, milliseconds(plain), milliseconds(checked), f"{costs[-1]:.1f}x", *sizes)
+    row("geometric mean", "", "", f"{statistics.geometric_mean(costs):.1f}x")
+    row("worst", "", "", f"{max(costs):.1f}x")
+
+
+def checking_beside_oclgrind(bench: Bench) -> None:
+    """Milliseconds a run at small sizes, and the speed of `check` against `oclgrind --data-races`"""
+    runners = [bench.on_peer("oclgrind races"), bench.under_check()]
+    row("", "oclgrind", "check", "speed")
+    speeds = []
+    for kernel in bench.kernels():
+        theirs, ours = bench.best_times(runners, kernel, "--small")
+        speeds.append(theirs / ours)
+        row(kernel, milliseconds(theirs), milliseconds(ours), f"{speeds[-1]:.0f}x")
+    row("geometric mean", "", "", f"{statistics.geometric_mean(speeds):.0f}x")
+    row("worst", "", "", f"{min(speeds):.0f}x")
+
+
+def checking_growth(bench: Bench) -> None:
+    """Milliseconds under `check` for a grid, and for one with ten times the blocks"""
+    probe = bench.under_check("probes/many_threads.cu")
+    small: Figures = {}
+    large: Figures = {}
+    for _ in range(bench.rounds):
+        keep_least(small, figures(probe.output("10000").split()))
+        keep_least(large, figures(probe.output("100000").split()))
+    row("blocks", "10,000", "100,000", "growth")
+    for name, seconds in small.items():
+        row(name, milliseconds(seconds), milliseconds(large[name]), f"{large[name] / seconds:.1f}x")
+
+
 PARTS: dict[str, Callable[[Bench], None]] = {
     "pocl": beside_pocl,
     "oclgrind": beside_oclgrind,
@@ -303,6 +351,9 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "overheads": overheads,
     "compiling": compiling,
     "short": short_program,
+    "check": checking,
+    "check-oclgrind": checking_beside_oclgrind,
+    "check-growth": checking_growth,
 }
 
 
@@ -332,7 +383,7 @@ def absolute(text: str) -> Path:
 
 def parse_options() -> argparse.Namespace:
     """Reads the command line."""
-    parts = "\n".join(f"  {name:<10} {part.__doc__}" for name, part in PARTS.items())
+    parts = "\n".join(f"  {name:<14} {part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=f"parts:\n{parts}", formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -1,6 +1,8 @@
-// The benchmark's cases as a CUDA program. Its arguments name the cases to run.
+// The benchmark's cases as a CUDA program. Its arguments name the cases to run; after a first `--memory`, it also
+// prints how much memory they took.
 #include <cstdio>
 #include <cstdlib>
+#include <sys/resource.h>
 #include <vector>
 
 #include "../kernels/arithmetic.cu"
@@ -25,17 +27,25 @@ static void check(cudaError_t error) {
 
 static void finish() { check(cudaDeviceSynchronize()); }
 
+// Of all buffers, at present and at most.
+static size_t device_bytes, most_device_bytes;
+
 template <class T> struct Buffer {
     T *data;
     size_t count;
 
     explicit Buffer(size_t count) : count(count) {
         check(cudaMalloc(&data, count * sizeof(T)));
+        device_bytes += count * sizeof(T);
+        if (device_bytes > most_device_bytes) most_device_bytes = device_bytes;
         clear();
     }
     explicit Buffer(const std::vector<T> &values) : Buffer(values.size()) { write(values); }
     Buffer(const Buffer &) = delete;
-    ~Buffer() { check(cudaFree(data)); }
+    ~Buffer() {
+        check(cudaFree(data));
+        device_bytes -= count * sizeof(T);
+    }
 
     void clear() { check(cudaMemsetAsync(data, 0, count * sizeof(T))); }
     void write(const std::vector<T> &values) {
@@ -88,5 +98,10 @@ int main(int argc, char **argv) {
 #if __has_include(<cub/device/device_radix_sort.cuh>)
     all.push_back({"sort", cases::run_sort<CubSort>});
 #endif
-    return run_cases(all, argc, argv);
+    if (argc < 2 || std::string(argv[1]) != "--memory") return run_cases(all, argc, argv);
+    int status = run_cases(all, argc - 1, argv + 1);
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("memory device_bytes %zu peak_bytes %.0f\n", most_device_bytes, usage.ru_maxrss * 1024.0);
+    return status;
 }

@@ -31,7 +31,11 @@ pub(crate) fn first(mask: LaneMask) -> usize {
 /// The lanes for which `holds`, in a form that the compiler turns into vector code.
 #[inline(always)]
 pub(crate) fn select(holds: impl Fn(usize) -> bool) -> LaneMask {
-    (0..WARP_SIZE).fold(0, |mask, lane| mask | BITS[lane] & LaneMask::from(holds(lane)).wrapping_neg())
+    let mut mask = 0;
+    for (lane, bit) in BITS.iter().enumerate() {
+        mask |= bit & LaneMask::from(holds(lane)).wrapping_neg();
+    }
+    mask
 }
 
 #[inline(always)]
@@ -53,7 +57,9 @@ pub(crate) struct Runs<'a> {
 #[inline(always)]
 pub(crate) fn runs(addresses: &[u32; WARP_SIZE], active: LaneMask, bytes: u32) -> Runs<'_> {
     let mut steps = [1; WARP_SIZE];
-    (0..WARP_SIZE - 1).for_each(|lane| steps[lane] = addresses[lane + 1].wrapping_sub(addresses[lane]));
+    for lane in 0..WARP_SIZE - 1 {
+        steps[lane] = addresses[lane + 1].wrapping_sub(addresses[lane]);
+    }
     let pairs = active & active >> 1;
     let advancing = pairs & select(|lane| steps[lane] == bytes);
     let repeating = if advancing == pairs { 0 } else { pairs & select(|lane| steps[lane] == 0) };

@@ -3,6 +3,7 @@
 //! A cell is as large as the smallest access that the stretch has seen, so a page that was only copied has one cell, and
 //! a warp that reads neighbouring elements of any size meets 32 neighbouring cells.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use softwarp_ir::{LaneMask, WARP_SIZE};
@@ -21,6 +22,8 @@ pub(crate) struct Cells {
     seconds: Vec<Stamp>,
     /// No write among the others is later than this.
     newest_displaced: Stamp,
+    /// Nothing among the others that could conflict with an atomic of the whole device is later than this.
+    newest_weak: Stamp,
 }
 
 #[derive(Default)]
@@ -93,19 +96,36 @@ impl View {
         stamp.0.wrapping_sub(self.block_start) < self.block_span
     }
 
-    /// Whether `earlier` happens before `own` for a reason that is quick to see.
+    /// Whether `earlier` happens before `own` for a reason that is quick to see. This and the next two have no branches, so
+    /// that loops over them become vector code.
     #[inline(always)]
     fn follows(&self, earlier: Stamp, own: Stamp) -> bool {
         let (age, apart) = (earlier.0.wrapping_sub(self.block_start), earlier.apart(own));
-        earlier.0 < self.past
-            || age < self.before_barrier
-            || apart == 0 && age < self.block_span
-            || apart < WARP_SIZE as u64 && age < self.before_warp_barrier
+        self.is_past(earlier)
+            | (age < self.before_barrier)
+            | (apart == 0) & (age < self.block_span)
+            | (apart < WARP_SIZE as u64) & (age < self.before_warp_barrier)
     }
 
     #[inline(always)]
-    fn distance(&self, other: Stamp, own: Stamp) -> u8 {
-        if self.is_own_block(other) { u8::from(other.apart(own) >= WARP_SIZE as u64) } else { 2 }
+    fn replaces_first(&self, first: Stamp, own: Stamp) -> bool {
+        self.is_past(first) | self.follows(first, own) & own.stands_for(first)
+    }
+
+    /// The two that are kept should be far apart, and of different kinds.
+    #[inline(always)]
+    fn replaces_second(&self, first: Stamp, second: Stamp, own: Stamp) -> bool {
+        let is_in_other_warp = |other: Stamp| other.apart(own) >= WARP_SIZE as u64;
+        let is_far = !self.is_own_block(first)
+            | self.is_own_block(second) & (is_in_other_warp(first) | !is_in_other_warp(second));
+        self.is_past(second)
+            | own.stands_for(second) & (is_far | self.follows(second, own))
+            | first.is_like(second) & !first.is_like(own)
+    }
+
+    #[inline(always)]
+    fn is_past(&self, stamp: Stamp) -> bool {
+        (stamp.0 as i64) < self.past as i64
     }
 
     #[inline(always)]
@@ -143,7 +163,7 @@ impl Cells {
     }
 
     /// Checks and remembers a read. Says whether each of its cells has an unordered access of another block.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, view: &View, run: Run, judge: &mut dyn Judge) -> bool {
         if self.writes.newest.0 >= view.past && !self.writes.precedes(&self.writes.stamps, view, run) {
             for (lane, offset) in run.elements() {
@@ -162,10 +182,10 @@ impl Cells {
     }
 
     /// Remembers a read that is known to race with nothing so far.
-    #[inline]
+    #[inline(always)]
     pub fn note_read(&mut self, view: &View, run: Run) -> bool {
         self.refine_others(run.offset | run.bytes);
-        self.others.newest = self.others.newest.max(view.of_lane(WARP_SIZE - 1));
+        self.admit_other(view.of_lane(WARP_SIZE - 1));
         let (cells, first) = (self.others.cells(run.range()), view.of_lane(run.lane));
         if run.repeats {
             let last = view.of_lane(run.lane + run.lanes - 1);
@@ -177,12 +197,29 @@ impl Cells {
             fill(&mut self.others.stamps[cells], first, per_lane);
             return false;
         }
-        let own = |index: u64| Stamp(first.0 + (index >> per_lane));
-        (0..).zip(cells).fold(true, |all, (index, cell)| all & self.remember(view, cell, own(index)))
+        let own = |index: usize| Stamp(first.0 + (index as u64 >> per_lane));
+        if self.seconds.is_empty() {
+            if all(&self.others.stamps[cells.clone()], |index, stamp| view.replaces_first(stamp, own(index))) {
+                fill(&mut self.others.stamps[cells], first, per_lane);
+                return false;
+            }
+            self.make_seconds();
+        }
+        let (firsts, seconds) = (&mut self.others.stamps[cells.clone()], &mut self.seconds[cells]);
+        let (view, mut uncrowded) = (*view, 0u64);
+        for (index, (first, second)) in firsts.iter_mut().zip(seconds).enumerate() {
+            let (old, own) = ([*first, *second], own(index));
+            let replaces = view.replaces_first(old[0], own);
+            *first = Stamp(select_unpredictable(replaces, own.0, old[0].0));
+            *second =
+                Stamp(select_unpredictable(!replaces & view.replaces_second(old[0], old[1], own), own.0, old[1].0));
+            uncrowded |= u64::from(replaces | view.is_own_block(old[0]));
+        }
+        uncrowded == 0
     }
 
     /// As [`Self::note_read`], for lanes that read `bytes` each, anywhere. Gives the lanes for which that would say yes.
-    #[inline]
+    #[inline(always)]
     pub fn note_scattered_read(
         &mut self,
         view: &View,
@@ -191,7 +228,7 @@ impl Cells {
         bytes: usize,
     ) -> LaneMask {
         self.refine_others(bytes);
-        self.others.newest = self.others.newest.max(view.of_lane(WARP_SIZE - 1));
+        self.admit_other(view.of_lane(WARP_SIZE - 1));
         let (shift, mut crowded) = (self.others.shift, readers);
         for part in 0..bytes >> shift {
             for lane in lanes(readers) {
@@ -203,15 +240,15 @@ impl Cells {
     }
 
     /// Checks and remembers a store or an atomic.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, view: &View, run: Run, judge: &mut dyn Judge) {
         self.writes.refine(self.bytes, run.offset | run.bytes);
-        let is_quiet = |plane: &Plane, stamps| plane.newest.0 < view.past || plane.precedes(stamps, view, run);
         let is_simple = view.stamp.strength() <= Strength::Signal
             && !run.repeats
-            && is_quiet(&self.writes, &self.writes.stamps)
-            && is_quiet(&self.others, &self.others.stamps)
-            && is_quiet(&self.others, &self.seconds);
+            && (view.is_past(self.writes.newest) || self.writes.precedes(&self.writes.stamps, view, run))
+            && (view.is_past(self.others.newest)
+                || self.others.precedes(&self.others.stamps, view, run)
+                    && self.others.precedes(&self.seconds, view, run));
         self.writes.newest = self.writes.newest.max(view.of_lane(WARP_SIZE - 1).with_common_value());
         if is_simple {
             let (cells, per_lane) = (self.writes.cells(run.range()), self.writes.cells_per_lane(run));
@@ -220,7 +257,17 @@ impl Cells {
         for (lane, offset) in run.elements() {
             // Lanes that update one element atomically are alike to all others: the outermost two stand for them.
             let is_inner = lane != run.lane && lane != run.lane + run.lanes - 1;
-            if !(run.repeats && is_inner && view.stamp.strength() >= Strength::Block) {
+            if run.repeats && is_inner && view.stamp.strength() >= Strength::Block {
+                continue;
+            }
+            // The commonest atomic: one among its like, with nothing else about.
+            let (own, last) = (view.of_lane(lane), self.writes.stamps[offset >> self.writes.shift]);
+            let is_alone = own.strength() == Strength::Device
+                && view.is_past(self.newest_weak)
+                && run.bytes == 1 << self.writes.shift;
+            if is_alone && own.is_like(last) && !last.has_common_value() && !view.follows(last, own) {
+                self.displace(view, offset..offset + run.bytes, own);
+            } else {
                 self.write_element(view, lane, offset..offset + run.bytes, judge);
             }
         }
@@ -251,7 +298,7 @@ impl Cells {
             self.writes.stamps[cells].fill(own);
         } else {
             self.refine_others(ends);
-            self.others.newest = self.others.newest.max(own);
+            self.admit_other(own);
             self.others.cells(range).for_each(|cell| _ = self.remember(view, cell, own));
         }
     }
@@ -287,9 +334,10 @@ impl Cells {
                 self.displace(view, bytes, own);
             }
         }
+        let rivals = if own.strength() == Strength::Device { self.newest_weak } else { self.others.newest };
         match rival {
             Some(rival) => judge.race(rival, lane, element.start),
-            None if changes && self.others.newest.0 >= view.past => self.check_others(view, lane, element, judge),
+            None if changes && !view.is_past(rivals) => self.check_others(view, lane, element, judge),
             None => {}
         }
     }
@@ -307,34 +355,41 @@ impl Cells {
     }
 
     /// Keeps a write among the others.
-    #[inline]
+    #[inline(always)]
     fn displace(&mut self, view: &View, bytes: Range<usize>, write: Stamp) {
         self.refine_others(bytes.len());
-        self.others.newest = self.others.newest.max(write);
+        self.admit_other(write);
         self.newest_displaced = self.newest_displaced.max(write);
         let view = View { before_barrier: 0, before_warp_barrier: 0, ..*view };
-        self.others.cells(bytes).for_each(|cell| _ = self.remember(&view, cell, write));
+        for cell in self.others.cells(bytes) {
+            self.remember(&view, cell, write);
+        }
     }
 
     /// Keeps `own` if it adds to what the cell knows. Says whether the first stamp is one of another block.
     #[inline(always)]
     fn remember(&mut self, view: &View, cell: usize, own: Stamp) -> bool {
         let first = self.others.stamps[cell];
-        if first.0 < view.past || view.follows(first, own) && own.stands_for(first) {
+        if view.is_past(first) || view.replaces_first(first, own) {
             self.others.stamps[cell] = own;
             return false;
         }
         if self.seconds.is_empty() {
             self.make_seconds();
         }
-        let (second, distance) = (self.seconds[cell], view.distance(first, own));
-        if second.0 < view.past
-            || own.stands_for(second) && (distance >= view.distance(second, own) || view.follows(second, own))
-            || first.is_like(second) && !first.is_like(own)
-        {
-            self.seconds[cell] = own;
+        let second = &mut self.seconds[cell];
+        if view.is_past(*second) || view.replaces_second(first, *second, own) {
+            *second = own;
         }
-        distance == 2
+        !view.is_own_block(first)
+    }
+
+    #[inline(always)]
+    fn admit_other(&mut self, stamp: Stamp) {
+        self.others.newest = self.others.newest.max(stamp);
+        if stamp.strength() != Strength::Device {
+            self.newest_weak = self.newest_weak.max(stamp);
+        }
     }
 
     #[cold]
@@ -383,27 +438,42 @@ impl Plane {
             return true;
         }
         if run.repeats || 1 << self.shift > run.bytes {
-            let is_before =
-                |stamp: &Stamp| stamp.0 < view.past || stamp.0.wrapping_sub(view.block_start) < view.before_barrier;
-            return stamps.iter().all(is_before);
+            return all(stamps, |_, stamp| {
+                view.is_past(stamp) | (stamp.0.wrapping_sub(view.block_start) < view.before_barrier)
+            });
         }
         let (first, per_lane) = (view.of_lane(run.lane), self.cells_per_lane(run));
-        let is_before = |(index, stamp): (u64, &Stamp)| {
-            view.follows(*stamp, Stamp(first.0 + (index >> per_lane))) && !stamp.has_common_value()
-        };
-        (0..).zip(stamps).all(is_before)
+        all(stamps, |index, stamp| {
+            view.follows(stamp, Stamp(first.0 + (index as u64 >> per_lane))) & !stamp.has_common_value()
+        })
     }
+}
+
+/// Looks at every stamp, so that the loop becomes vector code.
+#[inline(always)]
+fn all(stamps: &[Stamp], holds: impl Fn(usize, Stamp) -> bool) -> bool {
+    let mut failures = 0u64;
+    for (index, &stamp) in stamps.iter().enumerate() {
+        failures |= u64::from(!holds(index, stamp));
+    }
+    failures == 0
 }
 
 /// By the signs of differences, which every kind of vector can do.
 #[inline(always)]
 fn are_below(stamps: &[Stamp], limit: u64) -> bool {
-    stamps.iter().fold(u64::MAX, |signs, stamp| signs & stamp.0.wrapping_sub(limit)) >= Stamp::LIMIT
+    let mut signs = u64::MAX;
+    for stamp in stamps {
+        signs &= stamp.0.wrapping_sub(limit);
+    }
+    signs >= Stamp::LIMIT
 }
 
 #[inline(always)]
 fn fill(stamps: &mut [Stamp], first: Stamp, per_lane: u32) {
-    stamps.iter_mut().zip(0..).for_each(|(stamp, index)| *stamp = Stamp(first.0 + (index >> per_lane)));
+    for (index, stamp) in stamps.iter_mut().enumerate() {
+        *stamp = Stamp(first.0 + (index as u64 >> per_lane));
+    }
 }
 
 #[cold]

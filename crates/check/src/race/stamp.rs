@@ -70,7 +70,7 @@ impl Stamp {
     /// Whether whatever conflicts with `other` conflicts with this too.
     #[inline(always)]
     pub fn stands_for(self, other: Stamp) -> bool {
-        self.0 & WRITE >= other.0 & WRITE && self.0 & STRENGTH <= other.0 & STRENGTH
+        (self.0 & WRITE >= other.0 & WRITE) & (self.0 & STRENGTH <= other.0 & STRENGTH)
     }
 
     /// Whether the two need an order: one writes, and they are not what PTX calls morally strong.

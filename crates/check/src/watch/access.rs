@@ -52,8 +52,29 @@ pub(super) struct Trial<'a, 'b> {
 }
 
 impl Watcher {
+    /// All that is common is inlined into this, and so is compiled for wide vectors too.
     #[inline]
     pub(super) fn access(&mut self, event: &Event, pending: &mut dyn PendingAccess) {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_wide_vectors {
+            #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+            fn check_widely(watcher: &mut Watcher, event: &Event, pending: &mut dyn PendingAccess) {
+                watcher.check(event, pending);
+            }
+            #[expect(unsafe_code, reason = "vector code")]
+            // SAFETY: `has_wide_vectors` has found these features.
+            return unsafe { check_widely(self, event, pending) };
+        }
+        self.check_plainly(event, pending);
+    }
+
+    #[inline(never)]
+    fn check_plainly(&mut self, event: &Event, pending: &mut dyn PendingAccess) {
+        self.check(event, pending);
+    }
+
+    #[inline(always)]
+    fn check(&mut self, event: &Event, pending: &mut dyn PendingAccess) {
         let site = *self.block.running.sites.of_instruction(event.index);
         let (block, low) = (&mut self.block, [0; WARP_SIZE]);
         let mut visit =
@@ -169,14 +190,17 @@ impl Visit<'_> {
         let (mut lows, mut highs) = ([0; WARP_SIZE], [0; WARP_SIZE]);
         match self.pending.argument(0) {
             Values::Narrow(&addresses) => {
-                (0..WARP_SIZE).for_each(|lane| lows[lane] = addresses[lane].wrapping_add_signed(offset));
+                for (low, address) in lows.iter_mut().zip(addresses) {
+                    *low = address.wrapping_add_signed(offset);
+                }
                 self.low = lows;
                 (space, rest)
             }
             Values::Wide(addresses) => {
                 let address = |lane: usize| addresses[lane].wrapping_add_signed(offset.into());
-                (0..WARP_SIZE)
-                    .for_each(|lane| (lows[lane], highs[lane]) = (address(lane) as u32, (address(lane) >> 32) as u32));
+                for lane in 0..WARP_SIZE {
+                    (lows[lane], highs[lane]) = (address(lane) as u32, (address(lane) >> 32) as u32);
+                }
                 let leader = address(first(rest));
                 let (space, address) = if space == Space::Generic { window::classify(leader) } else { (space, leader) };
                 (self.high, self.low) = (address >> 32 << 32, lows);
@@ -198,6 +222,14 @@ impl Visit<'_> {
             self.stray(lane, target, target.holds(self.address(lane), self.bytes()));
         }
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) fn has_wide_vectors() -> bool {
+    macro_rules! has {
+        ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+    has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt")
 }
 
 impl Target<'_> {

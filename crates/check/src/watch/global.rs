@@ -18,7 +18,7 @@ use crate::tally::Key;
 
 impl Visit<'_> {
     /// `last` is the allocation that this instruction used before, if that needs no second look.
-    #[inline]
+    #[inline(always)]
     pub fn global(&mut self, mut rest: LaneMask, last: &mut Option<Arc<Allocation>>) {
         while rest != 0 {
             let address = self.address(first(rest));
@@ -151,6 +151,7 @@ impl Visit<'_> {
     }
 
     /// A plain read whose lanes are all over the place, a page at a time. Gives the lanes that need a closer look.
+    #[inline(always)]
     fn gather(&mut self, mut rest: LaneMask, allocation: &Allocation, view: &View, may_settle: bool) -> LaneMask {
         let (actor, bytes, mut left) = (&self.block.running.actor, self.bytes() as usize, 0);
         let key = actor.key();

@@ -34,6 +34,8 @@ pub(crate) struct Watcher {
     /// By site: the allocation of its last access.
     allocations: Vec<Option<Arc<Allocation>>>,
     barriers: barriers::Barriers,
+    #[cfg(target_arch = "x86_64")]
+    has_wide_vectors: bool,
 }
 
 /// What checks in every space need.
@@ -65,6 +67,8 @@ impl Watcher {
             parameters: bank::PARAMETERS..bank::PARAMETERS + kernel.parameter_bytes,
             allocations: vec![None; sites],
             barriers: barriers::Barriers::default(),
+            #[cfg(target_arch = "x86_64")]
+            has_wide_vectors: access::has_wide_vectors(),
             block: Block {
                 checker,
                 running,

@@ -74,7 +74,7 @@ impl Shared {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn visit(&mut self, visit: &mut Visit, mut rest: LaneMask) {
         let block_start = self.format.block_start(self.blocks);
         let past = block_start + self.format.span_before(visit.block.order.floor());
@@ -147,6 +147,7 @@ impl Variable {
         }
     }
 
+    #[inline(always)]
     fn replay(&mut self) {
         for Read { view, lanes, bytes, addresses } in &self.log {
             for run in runs(addresses, *lanes, *bytes) {

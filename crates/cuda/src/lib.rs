@@ -16,6 +16,7 @@ mod compiling;
 mod console;
 mod handles;
 mod host;
+mod profiling;
 mod registry;
 mod runtime;
 mod signal;

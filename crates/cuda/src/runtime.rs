@@ -17,7 +17,7 @@ use crate::api::{ArrayEntry, Pool, StreamAttributes};
 use crate::code::{Code, Result};
 use crate::handles::Handles;
 use crate::registry::Loaded;
-use crate::{boundary, checking, console, signal, visible, wiring};
+use crate::{boundary, checking, console, profiling, signal, visible, wiring};
 
 static RUNTIME: OnceLock<Result<Runtime>> = OnceLock::new();
 
@@ -260,6 +260,7 @@ extern "C" fn at_exit() {
     EXITING.store(true, Ordering::Relaxed);
     if let Some(runtime) = started().filter(|_| !is_forked()) {
         boundary::guarded(|| checking::before_exit(&runtime.platform));
+        boundary::guarded(|| profiling::before_exit(&runtime.platform));
         boundary::guarded(|| runtime.platform.abandon_work());
         boundary::guarded(|| runtime.active_devices().iter().for_each(|device| device.context.flush_overdue_output()));
     }

@@ -9,9 +9,9 @@ use softwarp_interp::Interpreter;
 use softwarp_jit::Policy;
 use softwarp_protocol::{EngineChoice, Settings};
 
-use crate::checking;
 use crate::compiling::jit;
 use crate::console::Console;
+use crate::{checking, profiling};
 
 pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
     let mut configuration = Configuration::new(DeviceDescription::named(&settings.device)?);
@@ -22,17 +22,25 @@ pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
     configuration.seed = settings.seed;
     configuration.listener = Arc::new(Console::new(settings));
     let host = settings.check.as_ref().map(checking::start);
-    let engine = engine(settings, host.as_deref())?;
+    let mut engine = engine(settings, host.as_deref())?;
     configuration.spread_out = host.is_some();
     configuration.observer = host.map(|host| host as _);
+    if let Some(options) = settings.profile.as_ref().filter(|_| settings.check.is_none()) {
+        let profiler = profiling::start(options, settings)?;
+        // The profiler chooses blocks by their numbers, which a seed would shuffle in one of its two engines.
+        let fast = self::engine(&Settings { seed: None, ..settings.clone() }, None)?;
+        engine = profiler.engine(Arc::new(interpreter(settings)?.configured(Some(profiler.clone()), None)), fast);
+        configuration.observer = Some(profiler);
+    }
     Ok(Platform::new(engine, configuration)?)
 }
 
+fn interpreter(settings: &Settings) -> Result<Interpreter, Box<dyn Error>> {
+    Ok(settings.vectors.as_deref().map_or_else(|| Ok(Interpreter::new()), Interpreter::with_vectors)?)
+}
+
 fn engine(settings: &Settings, host: Option<&Host>) -> Result<Arc<dyn Engine>, Box<dyn Error>> {
-    let interpreter = match &settings.vectors {
-        Some(name) => Interpreter::with_vectors(name)?,
-        None => Interpreter::new(),
-    };
+    let interpreter = interpreter(settings)?;
     // Only the interpreter can be observed, or told in which order to run warps.
     if host.is_some() || settings.seed.is_some() && settings.engine != EngineChoice::Jit {
         return Ok(Arc::new(interpreter.configured(host.map(|host| host.checker().clone() as _), settings.seed)));

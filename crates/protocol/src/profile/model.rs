@@ -124,7 +124,9 @@ figures! {
     l2_kib = "l2.kib", 1..=16_777_216;
     /// What a kernel can count on finding again.
     l2_effective_kib = "l2.effective_kib", 1..=16_777_216;
-    /// The traffic after which a sector that is written in part has been completed from DRAM, and written back.
+    /// How much written data stays before some goes to DRAM.
+    l2_dirty_kib = "l2.dirty_kib", 0..=16_777_216;
+    /// How much of what is written only in part stays before it is completed from DRAM.
     l2_partial_kib = "l2.partial_write_kib", 0..=16_777_216;
     l2_latency = "l2.latency", 1..=100_000;
     l2_read_gb_per_s = "l2.read_gb_per_s", 0.1..=1_000_000;
@@ -132,29 +134,32 @@ figures! {
     /// Requests, each for some part of one line.
     l2_reads_per_ns = "l2.reads_per_ns", 0.001..=1_000_000;
     l2_writes_per_ns = "l2.writes_per_ns", 0.001..=1_000_000;
-    l2_partial_sectors_per_ns = "l2.partial_sectors_per_ns", 0.001..=1_000_000;
+    /// Sets what a write takes in addition if it does not fill its sectors.
+    l2_partial_writes_per_ns = "l2.partial_writes_per_ns", 0.001..=1_000_000;
     l2_atomic_sectors_per_ns = "l2.atomic_sectors_per_ns", 0.001..=1_000_000;
-    /// From one update of a line to the next.
+    /// From one update of a sector to the next within the same 512 bytes.
     atomic_turn_cycles = "l2.atomic_turn_cycles", 0.01..=100_000;
+    /// From one update of a floating-point number to the next.
     float_atomic_turn_cycles = "l2.float_atomic_turn_cycles", 0.01..=100_000;
 
     dram_gib = "dram.gib", 0.001..=1_000_000;
     dram_gb_per_s = "dram.gb_per_s", 0.1..=1_000_000;
     /// The part of that which long runs of addresses reach.
-    dram_efficiency = "dram.efficiency", 0.01..=1;
+    dram_read_efficiency = "dram.read_efficiency", 0.01..=1;
+    dram_write_efficiency = "dram.write_efficiency", 0.01..=1;
     /// Likewise for pieces of lines at random.
     dram_scattered_efficiency = "dram.scattered_efficiency", 0.01..=1;
     dram_fetch_bytes = "dram.fetch_bytes", 32..=128;
     dram_latency = "dram.latency", 1..=100_000;
-    /// What full load adds to the latency, before any queue forms.
+    /// What other traffic adds to the latency: this divided by the part of the bandwidth that is idle.
     dram_loaded_latency = "dram.loaded_latency", 0..=100_000;
 
     /// The duration of an empty kernel.
     kernel_ns = "launch.kernel_ns", 0..=10_000_000;
-    /// From the start of a kernel to that of the next in its stream, for empty ones.
-    stream_ns = "launch.stream_ns", 0..=10_000_000;
-    /// What a call that queues work costs the host.
+    /// What the call that launches costs the host.
     call_ns = "launch.call_ns", 0..=10_000_000;
+    /// Likewise for a call that queues a copy or records an event.
+    queue_ns = "launch.queue_ns", 0..=10_000_000;
     /// From the end of work until a waiting host goes on.
     synchronize_ns = "launch.synchronize_ns", 0..=10_000_000;
     /// Between the starts of two blocks anywhere on the device.

@@ -23,7 +23,7 @@ pub struct Place {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFrame {
-    /// Mangled. Known only for a function that the compiler has not inlined.
+    /// Mangled.
     pub function: Option<String>,
     pub file: String,
     pub line: u32,
@@ -45,6 +45,8 @@ pub(crate) struct SourceMap {
 struct Frame {
     /// The PTX function that the position was found in.
     function: FunctionId,
+    /// The PTX line that gives the position, unless that is known only as the place of a call.
+    line: Option<u32>,
     position: Position,
     caller: Option<FrameId>,
 }
@@ -59,8 +61,14 @@ impl SourceMap {
         Origin(self.origins.len() as u32 - 1)
     }
 
-    pub fn add_frame(&mut self, function: FunctionId, position: Position, caller: Option<FrameId>) -> FrameId {
-        self.frames.push(Frame { function, position, caller });
+    pub fn add_frame(
+        &mut self,
+        function: FunctionId,
+        line: Option<u32>,
+        position: Position,
+        caller: Option<FrameId>,
+    ) -> FrameId {
+        self.frames.push(Frame { function, line, position, caller });
         FrameId(self.frames.len() as u32 - 1)
     }
 
@@ -91,9 +99,10 @@ impl SourceMap {
         let ids = std::iter::successors(self.origins[origin.0 as usize].2, |id| self.frames[id.0 as usize].caller);
         let describe = |id: FrameId| {
             let ((file, line), frame) = (self.source_line(id)?, &self.frames[id.0 as usize]);
-            let FunctionId { module, index } = frame.function;
+            let module = &self.modules[frame.function.module as usize];
             let is_outermost = frame.caller.is_none_or(|id| self.frames[id.0 as usize].function != frame.function);
-            let function = is_outermost.then(|| self.modules[module as usize].functions[index as usize].name.clone());
+            let own = is_outermost.then(|| module.functions[frame.function.index as usize].name.clone());
+            let function = own.or_else(|| module.inlined_function(frame.line?));
             Some(SourceFrame { function, file: file.to_owned(), line, column: frame.position.column })
         };
         ids.filter_map(describe).collect()

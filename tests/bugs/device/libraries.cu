@@ -8,6 +8,7 @@
 #include <thrust/scan.h>
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
+#include <thrust/unique.h>
 
 #include "support.h"
 
@@ -39,6 +40,7 @@ int main() {
         thrust::stable_sort(thrust::device, sorted, sorted + n, ByLastDigit());
         right = right && fetch(sorted + 1) == 10 && thrust::reduce(thrust::device, keys, keys + n) == n * (n - 1) / 2;
         right = right && thrust::copy_if(thrust::device, keys, keys + n, values, IsOdd()) - values == n / 2;
+        right = right && thrust::unique(thrust::device, keys, keys + n) == keys + n;
         Triple *triples = zeros<Triple>(n);
         thrust::exclusive_scan(thrust::device, triples, triples + n, triples, Triple{1, 2, 3}, Add());
         right = right && fetch(triples + n - 1).c == 3;

@@ -45,6 +45,10 @@ impl Knowledge {
         self.0.is_none()
     }
 
+    pub fn is_same(&self, other: &Knowledge) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     pub fn covers(&self, block: u64, thread: u32, time: u32) -> bool {
         let Some(root) = &self.0 else { return false };
         let members = [THREADS + WARPS, THREADS + u64::from(thread) / WARP_SIZE as u64, thread.into()];

@@ -11,6 +11,8 @@
 //! silence, and for what works on every card:
 //! - A fence counts for the threads that meet its thread at a barrier, before the flag is written or after it is read.
 //! - An atomic or a volatile access, which no cache serves, needs no fence after the flag that it depends on.
+//! - A read is over at its block's next barrier, so a flag that is stored after that orders it before others' writes
+//!   without any fence. CUB's selection in place counts on that.
 //! - A release sequence is never broken, and a compare-and-swap counts as a write even if it fails.
 //! - The plain read that fetches the first guess for a compare-and-swap counts as relaxed.
 //! - Threads that have exited count as having come to the next barrier.

@@ -22,6 +22,8 @@ pub(crate) struct BlockOrder {
     released: FxHashMap<u64, Knowledge>,
     /// By barrier: what warps that only arrived have left there.
     arrivals: FxHashMap<u32, Group>,
+    /// What flags have told of other blocks without fences. It holds only for their reads.
+    pub reads_over: Knowledge,
 }
 
 /// What all threads of a block or a warp have in common.
@@ -74,6 +76,7 @@ impl BlockOrder {
         self.warps.resize_with(warps, Warp::default);
         self.released.clear();
         self.arrivals.clear();
+        self.reads_over = Knowledge::default();
     }
 
     pub fn floor(&self) -> u32 {
@@ -208,6 +211,12 @@ impl BlockOrder {
             self.released.entry(address).or_default().join(&near);
         }
         if wide { far } else { Knowledge::default() }
+    }
+
+    /// The reads that a flag stored now tells to be over.
+    pub fn finished_reads(&mut self) -> Knowledge {
+        self.reads_over.join(&Knowledge::of_block(self.block, self.group.floor));
+        self.reads_over.clone()
     }
 
     fn tick(&mut self) -> u32 {

@@ -70,6 +70,8 @@ pub(crate) struct PageState {
     pub contents: Contents,
     /// By offset.
     pub releases: FxHashMap<usize, Releases>,
+    /// By offset: the key of the launch that has last stored a flag there, and the reads that were over then.
+    pub finished_reads: FxHashMap<usize, (u64, Knowledge)>,
 }
 
 /// What has been released at one address, by each launch that may still be running.
@@ -239,6 +241,7 @@ impl Allocation {
                 cells,
                 contents,
                 releases: FxHashMap::default(),
+                finished_reads: FxHashMap::default(),
             };
             Page { origin, settled: Default::default(), state: Mutex::new(state) }
         };

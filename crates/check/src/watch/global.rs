@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use softwarp_ir::{LaneMask, Order, Scope};
 use softwarp_protocol::finding::{self, AccessKind, Problem};
 
-use super::access::{Target, Trial, Visit};
+use super::access::{Target, Visit};
+use super::trial::Trial;
 use crate::lanes::{first, lanes, mask_of, runs, select};
 use crate::race::{Knowledge, Run, View};
 use crate::shadow::{Allocation, PAGE_BYTES, Page, PageState};
@@ -123,6 +124,9 @@ impl Visit<'_> {
             if is_strong && !state.releases.is_empty() || self.synchronizes() {
                 self.acquire(state, run);
             }
+            if is_strong && self.block.running.sites.kernel.polls {
+                self.pass_reads(state, run, key);
+            }
             if state.enter(era) && finds_races {
                 state.cells.thin_out(view.past);
                 let trial = &mut Trial { visit: self, target, origin: page.origin, format: &format, view: &view };
@@ -179,6 +183,22 @@ impl Visit<'_> {
             }
         }
         left
+    }
+
+    /// What a flag does without fences.
+    fn pass_reads(&mut self, state: &mut PageState, run: Run, key: u64) {
+        let order = &mut self.block.order;
+        if self.site.kind == AccessKind::Write {
+            let reads = order.finished_reads();
+            let offsets = run.elements().map(|(_, offset)| offset).filter(|_| !reads.is_empty());
+            return state.finished_reads.extend(offsets.map(|offset| (offset, (key, reads.clone()))));
+        }
+        let mut last = &Knowledge::default();
+        for (launch, reads) in run.elements().filter_map(|(_, offset)| state.finished_reads.get(&offset)) {
+            if *launch == key && !std::mem::replace(&mut last, reads).is_same(reads) {
+                order.reads_over.join(reads);
+            }
+        }
     }
 
     fn acquire(&mut self, state: &PageState, run: Run) {

@@ -8,6 +8,7 @@ mod global;
 mod history;
 mod local;
 mod shared;
+mod trial;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -6,7 +6,8 @@
 use softwarp_ir::{LaneMask, WARP_SIZE, window};
 use softwarp_protocol::finding::{self, AccessKind};
 
-use super::access::{Target, Trial, Visit};
+use super::access::{Target, Visit};
+use super::trial::Trial;
 use crate::lanes::{first, runs};
 use crate::race::{Cells, Format, Run, View};
 use crate::shadow::Contents;

@@ -19,7 +19,13 @@ pub struct Event {
 struct Recording {
     marker: Marker,
     /// Set before the marker is reached.
-    time: Arc<OnceLock<Instant>>,
+    time: Arc<OnceLock<Stamp>>,
+}
+
+pub(crate) struct Stamp {
+    pub wall: Instant,
+    /// The recording's [`crate::Operation::id`], if there is an observer.
+    pub operation: u64,
 }
 
 impl Context {
@@ -74,7 +80,7 @@ impl Event {
         Err(Error::NotReady)
     }
 
-    /// The wall time from this event to `end`; negative if that came first.
+    /// The time from this event to `end`, negative if that came first: wall time, unless an observer knows better.
     pub fn seconds_until(&self, end: &Event) -> Result<f64> {
         let recordings = [self, end].map(|event| event.recording().filter(|_| event.timed));
         let ([Some(first), Some(last)], true) = (recordings, self.context.id == end.context.id) else {
@@ -82,7 +88,11 @@ impl Event {
         };
         let (first, last) = first.time.get().zip(last.time.get()).ok_or(Error::NotReady)?;
         let forward = |from: &Instant, to: &Instant| to.saturating_duration_since(*from).as_secs_f64();
-        Ok(forward(first, last) - forward(last, first))
+        let mut seconds = forward(&first.wall, &last.wall) - forward(&last.wall, &first.wall);
+        self.context
+            .platform
+            .observe(|observer| seconds = observer.seconds_between(first.operation, last.operation, seconds));
+        Ok(seconds)
     }
 
     fn recording(&self) -> Option<Recording> {

@@ -239,7 +239,11 @@ impl KernelWork {
     }
 
     pub fn task(&self) -> Task {
-        Task::Launch { kernel: self.function.0.executable.kernel().clone(), launch: self.launch.clone() }
+        Task::Launch {
+            kernel: self.function.0.executable.kernel().clone(),
+            launch: self.launch.clone(),
+            carveout: self.function.demand(1, 0).carveout,
+        }
     }
 
     /// Whether the kernel has a loop that may wait for somebody else.

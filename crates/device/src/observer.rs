@@ -43,6 +43,11 @@ pub trait HostObserver: Send + Sync {
 
     /// The host has learnt that more work is done. All its threads count as one, since their own locks are unseen.
     fn synchronized(&self, _host: &Clock) {}
+
+    /// What the program is told of the time between two recordings of events, given as [`Operation::id`]s.
+    fn seconds_between(&self, _first: u64, _last: u64, wall: f64) -> f64 {
+        wall
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +86,8 @@ pub enum Task {
     Launch {
         kernel: Arc<Kernel>,
         launch: Arc<Launch>,
+        /// The percentage of a multiprocessor's shared memory that the kernel would like.
+        carveout: Option<u32>,
     },
     /// A side in pageable memory is `None`.
     Copy {

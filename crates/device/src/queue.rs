@@ -17,6 +17,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use self::linger::Patience;
 use self::lottery::Lottery;
+use crate::event::Stamp;
 use crate::function::KernelWork;
 use crate::observation::Awaited;
 use crate::transfer::Transfer;
@@ -53,7 +54,7 @@ pub(crate) enum Work {
     Transfer(Box<Transfer>),
     Call(Box<dyn FnOnce(Result) + Send>),
     /// Notes the time.
-    Stamp(Arc<OnceLock<Instant>>),
+    Stamp(Arc<OnceLock<Stamp>>),
     /// Marks where a stream-ordered allocation begins, for an observer.
     Acquire(u64),
     /// Frees memory.
@@ -205,7 +206,10 @@ impl Queue {
                 return false;
             }
             Work::Call(function) => return !self.call(stream, function),
-            Work::Stamp(time) => _ = time.set(Instant::now()),
+            Work::Stamp(time) => {
+                let operation = stream.0.observed.lock().front().map_or(0, |operation| operation.id);
+                _ = time.set(Stamp { wall: Instant::now(), operation });
+            }
             Work::Release(address) => context.platform.release(address),
             Work::Acquire(_) | Work::Nothing => {}
         }

@@ -8,6 +8,7 @@
 mod buffer;
 mod decode;
 mod machine;
+mod matrix;
 mod observed;
 mod order;
 mod outcall;
@@ -28,8 +29,8 @@ pub use decode::Decoded;
 pub use machine::{Machine, SHARED_GUARD_BYTES};
 pub use outcall::{Outcall, PLANE_BYTES};
 pub use runner::{Runner, WarpState};
-use steps::Handlers;
 pub use softwarp_ir::shuffle_source;
+use steps::Handlers;
 pub use warp::Waiting;
 
 #[derive(Clone, Copy)]

@@ -119,6 +119,16 @@ impl Kernel {
         self.sources.instruction(a) == self.sources.instruction(b)
     }
 
+    /// The text of an instruction's module, and its line there. Like [`Kernel::source`], quicker than a whole [`Place`].
+    pub fn ptx(&self, origin: Origin) -> (&str, u32) {
+        self.sources.ptx(origin)
+    }
+
+    /// [`Place::source`].
+    pub fn source(&self, origin: Origin) -> Option<(&str, u32)> {
+        self.sources.source(origin)
+    }
+
     /// The source positions of an instruction and of the inlined calls that lead to it, innermost first.
     pub fn frames(&self, origin: Origin) -> Vec<SourceFrame> {
         self.sources.frames(origin)

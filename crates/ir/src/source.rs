@@ -76,17 +76,25 @@ impl SourceMap {
         self.origins.len()
     }
 
+    pub fn ptx(&self, origin: Origin) -> (&str, u32) {
+        let (function, line, _) = self.origins[origin.0 as usize];
+        (self.modules[function.module as usize].text(), line)
+    }
+
+    pub fn source(&self, origin: Origin) -> Option<(&str, u32)> {
+        let frames = std::iter::successors(self.origins[origin.0 as usize].2, |id| self.frames[id.0 as usize].caller);
+        let mut lines = frames.filter_map(|id| self.source_line(id));
+        lines.clone().find(|(file, _)| !is_toolkit_header(file)).or_else(|| lines.next())
+    }
+
     pub fn place(&self, origin: Origin) -> Place {
-        let (function, ptx_line, frame) = self.origins[origin.0 as usize];
+        let (function, ptx_line, _) = self.origins[origin.0 as usize];
         let module = &self.modules[function.module as usize];
-        let frames = std::iter::successors(frame, |id| self.frames[id.0 as usize].caller);
-        let lines: Vec<_> = frames.filter_map(|id| self.source_line(id)).collect();
-        let source = lines.iter().find(|(file, _)| !is_toolkit_header(file)).or(lines.first());
         Place {
             ptx_line,
             instruction: module.line(ptx_line).split_whitespace().collect::<Vec<_>>().join(" "),
             function: module.functions[function.index as usize].name.clone(),
-            source: source.map(|&(file, line)| (file.to_owned(), line)),
+            source: self.source(origin).map(|(file, line)| (file.to_owned(), line)),
         }
     }
 

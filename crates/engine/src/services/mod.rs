@@ -3,6 +3,7 @@
 mod heap;
 mod printf;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
@@ -17,6 +18,10 @@ pub use heap::{DEFAULT_HEAP_BYTES, HeapInUse};
 /// Output is held back until [`Services::flush`], as a card holds it until the host synchronises. Where a card would
 /// start to lose lines, we pass them on early.
 const HELD_BYTES: usize = 8 << 20;
+
+thread_local! {
+    static DICTATED_CYCLES: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 /// Reads one byte at a generic address, as the calling thread sees it.
 pub type Reader<'a> = &'a dyn Fn(u64) -> Option<u8>;
@@ -139,13 +144,21 @@ impl Services {
 
     /// `%globaltimer`: counts from 1970, and never goes back.
     pub fn nanoseconds(&self) -> u64 {
-        self.started_since_epoch + self.started.elapsed().as_nanos() as u64
+        let dictated =
+            DICTATED_CYCLES.take().map(|cycles| u128::from(cycles) * 1_000_000 / u128::from(self.clock_khz.max(1)));
+        self.started_since_epoch + dictated.unwrap_or_else(|| self.started.elapsed().as_nanos()) as u64
     }
 
     /// `%clock64`. It follows real time at the device's clock rate, so a kernel that waits on it waits as long as on
     /// the card.
     pub fn cycles(&self) -> u64 {
-        (self.started.elapsed().as_nanos() * u128::from(self.clock_khz) / 1_000_000) as u64
+        let real = || (self.started.elapsed().as_nanos() * u128::from(self.clock_khz) / 1_000_000) as u64;
+        DICTATED_CYCLES.take().unwrap_or_else(real)
+    }
+
+    /// Sets what this thread's next reading of either clock shows. For an observer that models time.
+    pub fn dictate_cycles(cycles: u64) {
+        DICTATED_CYCLES.set(Some(cycles));
     }
 
     fn hold(&self, output: Output, text: &[u8]) {

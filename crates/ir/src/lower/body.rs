@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use softwarp_ptx::ast::{self, StatementKind};
 
 use super::names::{Scope, Symbol};
-use super::{Builder, Rejection, Type, arithmetic, calls, memory, movement, synchronization};
+use super::{Builder, Rejection, Type, arithmetic, calls, matrix, memory, movement, synchronization};
 use crate::{Class, Logic, Op, Operand, Terminator, Trap};
 
 type Lower = fn(&mut Builder, &ast::Instruction) -> Result<(), Rejection>;
@@ -137,6 +137,7 @@ fn with_effects(opcode: &str) -> Option<Lower> {
         "call" => calls::call,
         "bar" | "barrier" => synchronization::barrier,
         "shfl" => synchronization::shuffle,
+        "wmma" => matrix::wmma,
         "vote" => synchronization::vote,
         "match" => synchronization::matching,
         "redux" => synchronization::reduce,

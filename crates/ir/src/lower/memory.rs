@@ -207,7 +207,7 @@ fn fresh_registers(b: &mut Builder, access: Access) -> Vec<Reg> {
 }
 
 /// The address argument of an access, whose space and offset are set to match.
-fn resolve(b: &mut Builder, operand: &ast::Operand, access: &mut Access) -> Result<Operand, Rejection> {
+pub(super) fn resolve(b: &mut Builder, operand: &ast::Operand, access: &mut Access) -> Result<Operand, Rejection> {
     let (base, offset) = match *operand {
         ast::Operand::Address { base, offset } => (base, offset),
         ast::Operand::Element(name, index) => (Some(name), index.wrapping_mul(b.element_bytes(name)?)),

@@ -6,6 +6,7 @@ mod body;
 mod builder;
 mod calls;
 mod guards;
+mod matrix;
 mod memory;
 mod modifiers;
 mod movement;

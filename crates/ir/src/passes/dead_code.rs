@@ -24,7 +24,7 @@ pub(super) fn remove(code: &mut Code) {
             match instruction.operation {
                 Operation::Atomic(..) | Operation::Service(_) if !used => instruction.results.clear(),
                 // Few programs want a collective's second result.
-                Operation::Collective(_) if instruction.results.get(1).is_some_and(|second| !is_needed(second)) => {
+                Operation::Collective(_) if matches!(&instruction.results[..], [_, second] if !is_needed(second)) => {
                     instruction.results.truncate(1)
                 }
                 _ => {}

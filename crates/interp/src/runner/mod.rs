@@ -52,6 +52,9 @@ struct Arrivals {
     /// How many warps complete the barrier; without a number, all that are alive.
     wanted: Option<u32>,
     votes: u32,
+    /// A bit for each warp that has arrived, and how many of those have exited since: they still count.
+    members: u32,
+    exited: u32,
 }
 
 /// A warp in mid-flight, as another engine hands it over.
@@ -205,7 +208,9 @@ impl Runner {
         }
         self.retire(index);
         for id in 0..BARRIERS {
-            if self.barriers[id as usize].warps != 0 {
+            let barrier = &mut self.barriers[id as usize];
+            if barrier.warps != 0 {
+                barrier.exited += barrier.members >> index & 1;
                 self.release_if_complete(id);
             }
         }
@@ -231,6 +236,7 @@ impl Runner {
         }
         let barrier = &mut self.barriers[id as usize];
         barrier.warps += 1;
+        barrier.members |= 1 << index;
         barrier.votes += votes;
         barrier.wanted =
             threads.map(|threads| threads / WARP_SIZE as u32).filter(|&wanted| wanted != 0 && wanted != all);
@@ -240,7 +246,7 @@ impl Runner {
 
     fn release_if_complete(&mut self, id: u32) {
         let barrier = self.barriers[id as usize];
-        if barrier.warps < barrier.wanted.unwrap_or(self.live_warps) {
+        if barrier.warps < barrier.wanted.unwrap_or(self.live_warps + barrier.exited) {
             return;
         }
         self.barriers[id as usize] = Arrivals::default();

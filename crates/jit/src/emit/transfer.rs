@@ -126,7 +126,9 @@ impl Emitter<'_> {
             };
             return self.end_path(transfer, &(0..transfer.elements()).map(load).collect::<Vec<_>>());
         }
-        let last = t.with("xor", t.function("ctlz", &[self.mask, I1.constant(1)]), 31);
+        // LLVM may hoist the extraction to where the mask is empty, so the lane must be in range even then.
+        let last = t.with("xor", t.function("ctlz", &[self.mask, I1.constant(0)]), 31);
+        let last = t.with("and", last, self.width() as u64 - 1);
         for (index, value) in transfer.arguments[1..].iter().enumerate() {
             let value = if value.shape.is_uniform() {
                 value.main

@@ -18,6 +18,9 @@ impl Builder<'_, '_> {
         let mut frames = FxHashMap::default();
         self.open_scope(labels.next().unwrap_or_default());
         for statement in statements.iter() {
+            if self.lowering.exceeded_limit().is_some() {
+                break;
+            }
             if matches!(statement.kind, StatementKind::Instruction(_) | StatementKind::Invalid { .. }) {
                 let frame = self.activation().frame;
                 self.origin = self.lowering.sources.add_origin(function, statement.line, frame);
@@ -42,9 +45,9 @@ impl Builder<'_, '_> {
                 StatementKind::Location(location) => {
                     let outer = self.activation().caller;
                     let sources = &mut self.lowering.sources;
-                    let caller = location
-                        .inlined_at
-                        .map(|site| *frames.entry(site).or_insert_with(|| sources.add_frame(function, None, site, outer)));
+                    let caller = location.inlined_at.map(|site| {
+                        *frames.entry(site).or_insert_with(|| sources.add_frame(function, None, site, outer))
+                    });
                     let frame = sources.add_frame(function, Some(statement.line), location.position, caller.or(outer));
                     frames.insert(location.position, frame);
                     // Line 0 marks code that belongs to no line; the line before it is the best guess.
@@ -68,7 +71,8 @@ impl Builder<'_, '_> {
         self.activation().scopes.push(Scope::default());
         for label in labels {
             let block = self.new_block();
-            self.scope().symbols.insert(label.to_owned(), Symbol::Label(block));
+            let entry = self.scope().symbols.entry(label.to_owned());
+            entry.and_modify(|earlier| *earlier = Symbol::RepeatedLabel).or_insert(Symbol::Label(block));
         }
     }
 

@@ -58,7 +58,7 @@ pub(super) fn call(b: &mut Builder, instruction: &ast::Instruction) -> Result<()
             }
         };
         if let Some(declared) = declared {
-            values.resize(words(declared), Operand::Immediate(0));
+            values.resize(b.lowering.admit_parameter(words(declared)), Operand::Immediate(0));
         }
         arguments.extend(values);
     }

@@ -35,6 +35,10 @@ use crate::{Layout, Parameter, Program, SharedVariable, Terminator, VariableId, 
 const MAX_SPACE_BYTES: u64 = 1 << 24;
 /// PTX instructions in one kernel, counted after inlining.
 const MAX_INSTRUCTIONS: usize = 4_000_000;
+/// Each word of a call's parameter is a register, so a few lines that declare or pass arrays could fill the host's memory.
+const MAX_ARRAY_PARAMETER_BYTES: u64 = 4 << 20;
+/// Parameters up to this size are bounded by the length of the text.
+const SMALL_PARAMETER_WORDS: usize = 64;
 
 /// Why an instruction cannot be lowered: a phrase such as "the modifier .foo".
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +70,7 @@ pub(crate) struct Lowering<'p> {
     shared_gaps: u64,
     dynamic_shared_align: u32,
     allocates_stack: bool,
+    array_parameter_bytes: u64,
 }
 
 pub(crate) fn kernel(program: &Program, id: FunctionId, layout: Layout) -> Result<Kernel, LowerError> {
@@ -87,13 +92,14 @@ pub(crate) fn kernel(program: &Program, id: FunctionId, layout: Layout) -> Resul
         shared_end: window::RESERVED_SHARED_BYTES.into(),
         dynamic_shared_align: 16,
         allocates_stack: false,
+        array_parameter_bytes: 0,
     };
 
     let mut lowered = Vec::new();
     while let Some(&next) = lowering.routines.get(lowered.len()) {
         lowered.push(lowering.routine(next, &parameters));
-        if lowering.sources.origin_count() > MAX_INSTRUCTIONS {
-            return Err(too_large("instructions", MAX_INSTRUCTIONS as u64));
+        if let Some((what, limit)) = lowering.exceeded_limit() {
+            return Err(too_large(what, limit));
         }
     }
     let gaps = lowering.shared_gaps + lowering.shared_gap_before(0, lowering.dynamic_shared_align);
@@ -170,6 +176,23 @@ impl<'p> Lowering<'p> {
             signature: (!function.is_kernel).then(|| calls::signature(function)),
         };
         (routine, b.frame)
+    }
+
+    /// Once there is one, lowering skips all further statements.
+    fn exceeded_limit(&self) -> Option<(&'static str, u64)> {
+        if self.sources.origin_count() > MAX_INSTRUCTIONS {
+            return Some(("instructions", MAX_INSTRUCTIONS as u64));
+        }
+        (self.array_parameter_bytes > MAX_ARRAY_PARAMETER_BYTES)
+            .then_some(("bytes of arguments in its calls", MAX_ARRAY_PARAMETER_BYTES))
+    }
+
+    /// How many words of a parameter to make or copy: all, or none once the kernel is too large anyway.
+    fn admit_parameter(&mut self, words: usize) -> usize {
+        if words > SMALL_PARAMETER_WORDS {
+            self.array_parameter_bytes += 4 * words as u64;
+        }
+        if self.exceeded_limit().is_some() { 0 } else { words }
     }
 
     fn body(&mut self, id: FunctionId) -> Rc<[ast::Statement<'p>]> {

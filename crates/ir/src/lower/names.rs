@@ -47,6 +47,8 @@ pub(super) enum Symbol {
         variable: Box<ast::Variable>,
     },
     Label(BlockId),
+    /// Defined twice in one scope, as by inline assembly without braces.
+    RepeatedLabel,
     BranchTargets(Vec<String>),
 }
 
@@ -99,8 +101,8 @@ impl Builder<'_, '_> {
                 Symbol::Registers((0..count).map(register).collect())
             }
             ast::Space::Param => {
-                let words = (0..super::calls::words(variable)).map(|_| self.code.add_register(Class::B32));
-                let words: Vec<_> = words.collect();
+                let count = self.lowering.admit_parameter(super::calls::words(variable));
+                let words: Vec<_> = (0..count).map(|_| self.code.add_register(Class::B32)).collect();
                 // A narrow store keeps the rest of its word, which must not seem to be alive before this point.
                 words.iter().for_each(|&word| self.assign(word, Operand::Immediate(0)));
                 Symbol::Words(words)
@@ -160,6 +162,7 @@ impl Builder<'_, '_> {
     pub(super) fn label(&mut self, name: &str) -> Result<BlockId, Rejection> {
         match self.lookup(name) {
             Some(Symbol::Label(block)) => Ok(*block),
+            Some(Symbol::RepeatedLabel) => Err(Rejection::new(format!("the label {name}, which is defined twice"))),
             _ => Err(Rejection::new(format!("the label {name}, which is not defined"))),
         }
     }

@@ -9,6 +9,9 @@ const WARP_SLOTS: u64 = 64;
 impl Builder<'_, '_> {
     pub(super) fn special_register(&mut self, name: &str) -> Option<(Operand, Class)> {
         let constant = Operand::Immediate;
+        if name.contains("cluster") && self.has_clusters() {
+            return None;
+        }
         if let Some((vector, axis)) = name.split_once('.') {
             let axis = ["x", "y", "z"].iter().position(|&letter| letter == axis)? as u8;
             // A launch without clusters has one block in each.
@@ -57,6 +60,12 @@ impl Builder<'_, '_> {
             _ => return None,
         };
         Some((value, Class::B32))
+    }
+
+    /// Whether the kernel asks for clusters of several blocks, which no launch here forms.
+    fn has_clusters(&self) -> bool {
+        let kernel = self.lowering.program.function(self.lowering.routines[0]);
+        kernel.directives.iter().any(|(name, sizes)| name == "reqnctapercluster" && sizes.iter().any(|&size| size > 1))
     }
 
     fn half_of(&mut self, special: Special, half: Op) -> Operand {

@@ -1,7 +1,7 @@
 //! Finds the loops that may be waiting: those whose end depends on what another thread, the host or a clock does.
 //!
-//! Engines let other lanes, warps and blocks run from inside such a loop. Marking too many costs only speed; a waiting
-//! loop that is missed is noticed later, when its state stops changing.
+//! Engines let other lanes, warps and blocks run from inside such a loop. Marking too many costs only speed. The interpreter
+//! notices a waiting loop that was missed when its state stops changing, but compiled code never leaves it.
 
 use rustc_hash::FxHashSet;
 
@@ -24,15 +24,18 @@ pub(crate) fn mark(code: &mut Code, calls_observe: bool) {
         for header in code.block(latch).terminator.successors().into_iter().filter(|&next| next <= latch) {
             let range = header.index()..=latch.index();
             let body = &code.blocks[range.clone()];
-            let outside = tainted(body, calls_observe, &writes);
-            let mut exits = body
-                .iter()
-                .filter(|block| block.terminator.successors().iter().any(|next| !range.contains(&next.index())));
+            let skippable = skippable(body, header.index());
+            let outside = tainted(body, &skippable, calls_observe, &writes);
+            let decision = first_decision(body, &outside);
+            let leaves =
+                |&index: &usize| body[index].terminator.successors().iter().any(|next| !range.contains(&next.index()));
+            let exits: Vec<usize> = (0..body.len()).filter(leaves).collect();
+            let depends = |&exit: &usize| decides(&body[exit], &outside) || exit > decision && skippable[exit];
+            let waits = exits.iter().any(depends) || exits.is_empty() && !outside.is_empty();
             // A sleep in a loop says that even its plain loads are meant to see others' stores.
             let hinted =
                 instructions(body).any(|instruction| instruction.operation == Operation::Service(Service::Sleep));
-            code.blocks[header.index()].polls |=
-                hinted || exits.any(|block| block.terminator.reads().any(|register| outside.contains(&register)));
+            code.blocks[header.index()].polls |= hinted || waits;
         }
     }
 }
@@ -41,17 +44,40 @@ fn instructions(body: &[Block]) -> impl Iterator<Item = &Instruction> {
     body.iter().flat_map(|block| &block.instructions)
 }
 
+/// For each block of a loop that starts at block `first`: whether a round can go past it.
+fn skippable(body: &[Block], first: usize) -> Vec<bool> {
+    let mut furthest = 0;
+    let visit = |(index, block): (usize, &Block)| {
+        let is_skippable = furthest > index;
+        let within = block.terminator.successors().into_iter().filter_map(|next| next.index().checked_sub(first));
+        furthest = within.filter(|&next| next < body.len()).fold(furthest, usize::max);
+        is_skippable
+    };
+    body.iter().enumerate().map(visit).collect()
+}
+
+fn decides(block: &Block, tainted: &FxHashSet<Reg>) -> bool {
+    block.terminator.reads().any(|register| tainted.contains(&register))
+}
+
+/// The first block that branches on something observed, or else the loop's length.
+fn first_decision(body: &[Block], tainted: &FxHashSet<Reg>) -> usize {
+    body.iter().position(|block| decides(block, tainted)).unwrap_or(body.len())
+}
+
 /// The registers whose values in the loop depend on something observed in it.
-fn tainted(body: &[Block], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg> {
+fn tainted(body: &[Block], skippable: &[bool], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg> {
     // A compiler leaves a plain load of one address in a loop without stores only if the program insists, as with a fence
     // or with assembly: it is meant to see what others store.
     let written: FxHashSet<Reg> = body.iter().flat_map(Block::writes).collect();
     let is_shared_space = |space| matches!(space, Space::Global | Space::Generic | Space::Shared);
     let stores = instructions(body)
         .any(|found| matches!(found.operation, Operation::Store(access) if is_shared_space(access.space)));
+    let fenced = instructions(body).any(|found| matches!(found.operation, Operation::Fence { .. }));
     let is_source = |instruction: &Instruction| match instruction.operation {
         Operation::Load(access) if access.order == Order::Weak => {
-            !stores && is_shared_space(access.space) && instruction.reads().all(|address| !written.contains(&address))
+            let is_repeated = !stores && instruction.reads().all(|address| !written.contains(&address));
+            is_shared_space(access.space) && (fenced || is_repeated)
         }
         Operation::Linkage(Linkage::Call) => calls_observe,
         _ => observes(instruction),
@@ -61,8 +87,12 @@ fn tainted(body: &[Block], calls_observe: bool, writes: &[u32]) -> FxHashSet<Reg
     let mut settled = 0;
     while settled < tainted.len() {
         settled = tainted.len();
-        let decides =
-            body.iter().flat_map(|block| block.terminator.reads()).any(|register| tainted.contains(&register));
+        let decision = first_decision(body, &tainted);
+        // `taken++` under a condition.
+        for (block, _) in body.iter().zip(skippable).skip(decision + 1).filter(|(_, skippable)| **skippable) {
+            tainted.extend(block.writes().filter(|register| writes[register.index()] > 1));
+        }
+        let decides = decision < body.len();
         for instruction in instructions(body) {
             let follows = match instruction.operation {
                 // Unoptimised code passes values through the stack.

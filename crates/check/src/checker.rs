@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -37,6 +38,7 @@ pub struct Checker {
 pub(crate) struct Running {
     pub actor: Arc<Actor>,
     pub sites: Arc<Sites>,
+    started: Instant,
     pub tally: Mutex<Tally>,
     /// An address in each page of pinned or managed memory that it has touched.
     pub host_pages: Mutex<Vec<u64>>,
@@ -116,7 +118,13 @@ impl Checker {
             self.timeline.admit(work, Some(Shape { sites: sites.clone(), grid: launch.grid, block: launch.block }));
         self.running.lock().insert(
             launch.id,
-            Arc::new(Running { actor, sites, tally: Mutex::default(), host_pages: Mutex::default() }),
+            Arc::new(Running {
+                actor,
+                sites,
+                started: Instant::now(),
+                tally: Mutex::default(),
+                host_pages: Mutex::default(),
+            }),
         );
     }
 
@@ -132,9 +140,11 @@ impl Checker {
         stretches.map(|pages| pages[0] * PAGE_BYTES..(pages[pages.len() - 1] + 1) * PAGE_BYTES).collect()
     }
 
-    /// Reports what running launches have been found to do so far.
-    pub fn flush(&self) {
-        let running: Vec<_> = self.running.lock().values().cloned().collect();
+    /// Reports what launches that have run for `age` have been found to do so far. The first report of a finding fixes its
+    /// example, which in a young launch depends on which worker was quickest.
+    pub fn flush(&self, age: Duration) {
+        let running: Vec<_> =
+            self.running.lock().values().filter(|running| running.started.elapsed() >= age).cloned().collect();
         running.iter().flat_map(|running| running.tally.lock().take()).for_each(&self.sink);
     }
 

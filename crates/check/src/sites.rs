@@ -14,6 +14,8 @@ pub(crate) struct Sites {
     /// By instruction: its position among `accesses`, if it is one.
     numbers: Vec<u32>,
     accesses: Vec<AccessSite>,
+    /// By register.
+    write_counts: Vec<u32>,
     /// It has a fence, an acquire or a release.
     pub has_fences: bool,
     /// What a race between its blocks most likely lacks.
@@ -104,7 +106,7 @@ impl Sites {
             (true, false) => Cause::MissingFence,
             (true, true) => Cause::NarrowScope,
         };
-        Sites { kernel, numbers, accesses, has_fences, likely_cause }
+        Sites { write_counts: code.write_counts(), kernel, numbers, accesses, has_fences, likely_cause }
     }
 
     pub fn count(&self) -> usize {
@@ -117,6 +119,14 @@ impl Sites {
 
     pub fn of_instruction(&self, index: u32) -> &AccessSite {
         self.numbered(self.numbers[index as usize])
+    }
+
+    /// Whether the block only stores what several paths have chosen. Compilers make such a block of the last store before an
+    /// early return and that of the main path.
+    pub fn may_be_merged_tail(&self, block: BlockId) -> bool {
+        let block = self.kernel.code.block(block);
+        let fetches = |found: &Instruction| matches!(found.operation, Operation::Load(_) | Operation::Atomic(..));
+        !block.instructions.iter().any(fetches) && block.reads().any(|register| self.write_counts[register.index()] > 1)
     }
 
     /// Whether control can get from the end of one block to another.

@@ -46,6 +46,18 @@ __global__ void early_return(int *out, int count) {
     out[threadIdx.x] = threadIdx.x + 1 < count ? next : 0;
 }
 
+// Always correct, although the compiler joins the two stores, so that the threads that return seem to skip the barrier.
+__global__ void store_and_return(int *out, int count) {
+    __shared__ int slots[64];
+    if (threadIdx.x >= count) {
+        out[threadIdx.x] = -1;
+        return;
+    }
+    slots[threadIdx.x] = 1;
+    __syncthreads();
+    out[threadIdx.x] = slots[threadIdx.x / 2];
+}
+
 int main(int argc, char **) {
     const bool slip = argc == 1;
     both_branches<<<1, 64>>>(zeros(65), slip ? 32 : 64);
@@ -54,6 +66,7 @@ int main(int argc, char **) {
     masks_differ<<<1, 32>>>(zeros(32), slip ? 0xaaaaaaaa : ~0u);
     int *sum = zeros(1), *next = zeros(20);
     source_has_left<<<1, 32>>>(sum, slip ? 20 : 32);
+    store_and_return<<<1, 64>>>(zeros(64), 40);
     early_return<<<1, 64>>>(next, 20);
     return finish(fetch(sum) == 32 && fetch(next + 18) == 19 && fetch(next + 19) == 0);
 }

@@ -9,6 +9,7 @@ mod watch;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -26,6 +27,9 @@ use crate::{Checker, Clock, Row, Work};
 
 /// Stands for pageable memory in a [`Row`]. No allocation lies there.
 const PAGEABLE: u64 = 1 << 62;
+
+/// A launch that has run for this long has its findings written before it ends, in case the process is killed.
+const LONG_LAUNCH: Duration = Duration::from_millis(500);
 
 /// What a check needs from the process that it runs in.
 pub trait Process: Send + Sync {
@@ -93,6 +97,7 @@ impl Host {
     /// The host has faulted on device memory, and is about to crash.
     pub fn touched_device_memory(&self, address: u64, write: bool, site: HostSite) {
         self.report(Problem::DevicePointerOnHost, host_access(site, write, 0), address);
+        self.checker.flush(Duration::ZERO);
         self.flush();
     }
 
@@ -104,6 +109,7 @@ impl Host {
             self.process.record(&Record::Unchecked { launches });
         }
         self.is_broken.fetch_or(!self.under_way.lock().is_empty(), Ordering::Relaxed);
+        self.checker.flush(Duration::ZERO);
         self.flush();
     }
 
@@ -115,12 +121,13 @@ impl Host {
     /// The program's last destructor has run.
     pub fn end(&self) {
         self.left_over(&self.ledger.addresses());
+        self.checker.flush(Duration::ZERO);
         self.flush();
     }
 
     /// Writes all that has been found so far.
     pub fn flush(&self) {
-        self.checker.flush();
+        self.checker.flush(LONG_LAUNCH);
         self.findings.flush();
         self.record_launches(self.launches.finished.load(Ordering::Acquire));
     }

@@ -91,7 +91,9 @@ impl Barriers {
         {
             for index in 0..self.departed.len() {
                 let departed = self.departed[index];
-                if self.is_aftermath(block, barrier.block, departed.block) {
+                if self.is_aftermath(block, barrier.block, departed.block)
+                    && !block.running.sites.may_be_merged_tail(departed.block)
+                {
                     report(block, barrier, departed, departed.lanes.count_ones());
                 }
             }

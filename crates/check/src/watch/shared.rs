@@ -17,7 +17,7 @@ use crate::sites::Sites;
 const LOGGED_READS: usize = 2048;
 
 pub(super) struct Shared {
-    /// By rising address; the last is dynamic shared memory.
+    /// By rising address: the bytes that the card reserves, the static variables, and dynamic shared memory.
     variables: Vec<Variable>,
     /// By site: the variable of its last access.
     last: Vec<u16>,
@@ -48,13 +48,15 @@ impl Shared {
     pub fn new(sites: &Sites, dynamic_bytes: u32) -> Shared {
         let kernel = &sites.kernel;
         let fixed = kernel.shared_variables.iter().map(|found| (Some(found.name.clone()), found.address, found.bytes));
-        let variables =
-            fixed.chain([(None, kernel.dynamic_shared_start, dynamic_bytes)]).map(|(name, start, bytes)| {
+        let reserved = std::iter::once((None, 0, window::RESERVED_SHARED_BYTES));
+        let variables = reserved.chain(fixed).chain([(None, kernel.dynamic_shared_start, dynamic_bytes)]).map(
+            |(name, start, bytes)| {
                 let origin = start & !31;
                 let extent = (start - origin) as usize..(start - origin + bytes) as usize;
-                let (cells, contents) = (Cells::new(extent.end), Contents::new(extent, false));
+                let (cells, contents) = (Cells::new(extent.end), Contents::new(extent, start == 0));
                 Variable { name, start, bytes, origin, cells, contents, log: Vec::new() }
-            });
+            },
+        );
         Shared {
             variables: variables.collect(),
             last: vec![0; sites.count()],
@@ -67,7 +69,9 @@ impl Shared {
         self.blocks += 1;
         let wraps = self.format.block_start(self.blocks) == self.format.start;
         for variable in &mut self.variables {
-            variable.contents.forget();
+            if !variable.is_reserved() {
+                variable.contents.forget();
+            }
             variable.log.clear();
             if wraps {
                 variable.cells.clear();
@@ -101,6 +105,12 @@ impl Shared {
 }
 
 impl Variable {
+    /// Cooperative groups keep their barriers and scratch there, which are the library's own affair.
+    #[inline(always)]
+    fn is_reserved(&self) -> bool {
+        self.start == 0
+    }
+
     #[inline(always)]
     fn distance(&self, address: u32) -> u32 {
         let offset = address.wrapping_sub(self.start) as i32;
@@ -109,7 +119,8 @@ impl Variable {
 
     #[inline(always)]
     fn shadow(&mut self, visit: &mut Visit, lanes: LaneMask, format: &Format, view: &View) {
-        let (reads, finds_races) = (visit.site.kind == AccessKind::Read, visit.block.checker.finds_races);
+        let (reads, finds_races) =
+            (visit.site.kind == AccessKind::Read, visit.block.checker.finds_races && !self.is_reserved());
         if self.log.last().is_some_and(|read| read.view.past != view.past) {
             self.log.clear();
         }

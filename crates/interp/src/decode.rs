@@ -10,7 +10,8 @@ use softwarp_engine::Observer;
 use softwarp_ir::{Barrier, Block, BlockId, Class, Code, Instruction, Kernel, Op, Operand, Operation, Reg, Terminator};
 
 use crate::observed::{BlockSteps, Observation};
-use crate::slots::{Slot, Slots};
+use crate::peephole::{Combined, Indexing};
+use crate::slots::{SCRATCH, Slot, Slots};
 use crate::steps::{Detail, Handler, Handlers, Step};
 use crate::warp::BARRIERS;
 
@@ -140,18 +141,26 @@ impl Decoder<'_> {
         if block.polls {
             self.steps.push(Step::with_slots(self.handlers.poll, id, &[]));
         }
+        let combined = match self.observed {
+            Some(_) => Combined::unchanged(block),
+            None => Combined::new(
+                block,
+                |register| self.slots.lasting[register.index()].is_some(),
+                |op| self.handlers.comparing_branch(op).is_some(),
+            ),
+        };
         let mut last_use = FxHashMap::default();
-        for (index, instruction) in block.instructions.iter().enumerate() {
+        for (index, (instruction, _)) in combined.instructions.iter().enumerate() {
             last_use.extend(
                 instruction.reads().chain(instruction.results.iter().copied()).map(|register| (register, index)),
             );
         }
-        last_use.extend(block.terminator.reads().map(|register| (register, usize::MAX)));
+        last_use.extend(combined.final_reads(block).map(|register| (register, usize::MAX)));
 
         let mut steps = Vec::new();
-        for (index, instruction) in block.instructions.iter().enumerate() {
+        for (index, (instruction, indexing)) in combined.instructions.iter().enumerate() {
             steps.extend(self.observed.is_some().then_some(self.steps.len()));
-            self.instruction(id, instruction, diverged);
+            self.instruction(id, instruction, *indexing, diverged);
             for register in instruction.reads().chain(instruction.results.iter().copied()) {
                 if last_use[&register] == index {
                     self.release(register);
@@ -174,9 +183,17 @@ impl Decoder<'_> {
                 self.steps.push(Step::branch(self.handlers.jump, id, 0, [*target; 2]));
             }
             Terminator::Branch { condition, taken, otherwise } => {
-                let condition = self.slot(*condition, Class::Pred);
+                let targets = [*taken, *otherwise];
+                let step = if let Some(Instruction { operation: Operation::Compute(op), arguments, .. }) =
+                    &combined.comparison
+                    && let Some(run) = self.handlers.comparing_branch(*op)
+                {
+                    Step::comparing_branch(run, id, [0, 1].map(|side| self.slot(arguments[side], Class::B32)), targets)
+                } else {
+                    Step::branch(self.handlers.branch, id, self.slot(*condition, Class::Pred), targets)
+                };
                 branches.push(self.steps.len());
-                self.steps.push(Step::branch(self.handlers.branch, id, condition, [*taken, *otherwise]));
+                self.steps.push(step);
             }
             Terminator::Exit | Terminator::Trap(_) | Terminator::Switch { .. } | Terminator::Barrier(_) => {
                 let (first, second, predicate) = match &block.terminator {
@@ -189,11 +206,11 @@ impl Decoder<'_> {
                 self.steps.push(Step::with_slots(self.handlers.end, id, &operands));
             }
         }
-        block.terminator.reads().for_each(|register| self.release(register));
+        combined.final_reads(block).for_each(|register| self.release(register));
         entry
     }
 
-    fn instruction(&mut self, block: BlockId, instruction: &Instruction, diverged: bool) {
+    fn instruction(&mut self, block: BlockId, instruction: &Instruction, indexing: Option<Indexing>, diverged: bool) {
         let mut merges = Vec::new();
         let mut results = Vec::new();
         if let (Operation::Compute(Op::Move(class)), true) =
@@ -220,8 +237,15 @@ impl Decoder<'_> {
                 results.push(own);
             }
         }
-        let detail = self.detail(instruction, results);
-        self.steps.push(Step::new(self.handlers.choose(instruction), block, &detail, self.details.len()));
+        let mut detail = self.detail(instruction, results);
+        let step = if let Some(Indexing { base, signed }) = indexing {
+            let index = std::mem::replace(&mut detail.arguments[0].0, SCRATCH);
+            let step = Step::new(self.handlers.indexed(instruction), block, &detail, self.details.len());
+            step.indexed(self.slot(base, Class::B64), index, signed)
+        } else {
+            Step::new(self.handlers.choose(instruction), block, &detail, self.details.len())
+        };
+        self.steps.push(step);
         self.details.push(detail);
         for (temporary, own, class) in merges {
             self.merge(block, temporary, own, class);

@@ -12,6 +12,7 @@ mod matrix;
 mod observed;
 mod order;
 mod outcall;
+mod peephole;
 mod runner;
 pub mod scalar;
 mod slots;

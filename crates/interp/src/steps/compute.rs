@@ -53,7 +53,7 @@ unsafe fn whole<F: Fixed>(planes: Planes, slots: &[Slot; INLINE_SLOTS]) {
 /// `inputs` start with the planes of the operation's arguments.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "an iterator is more for the compiler to inline, hundreds of times")]
-unsafe fn all_lanes<F: Fixed, T: Word, const EXACT_NAN: bool>([a, b, c]: [*const u8; 3]) -> [T; WARP_SIZE] {
+pub(super) unsafe fn all_lanes<F: Fixed, T: Word, const EXACT_NAN: bool>([a, b, c]: [*const u8; 3]) -> [T; WARP_SIZE] {
     const fn class(op: Op, index: usize) -> Option<Class> {
         let classes = op.signature().arguments;
         if index < classes.len() { Some(classes[index]) } else { None }

@@ -11,7 +11,7 @@ use softwarp_memory::DEVICE_BIT;
 use super::lanewise::{self, Quad};
 use super::{Handler, Planes, Step, Word, Work, each_lane, local, proceed};
 use crate::machine::Machine;
-use crate::slots::SCRATCH;
+use crate::slots::{SCRATCH, Slot};
 use crate::vectors::{RUN, Vectors};
 
 const RUNS: usize = WARP_SIZE / RUN;
@@ -19,8 +19,12 @@ const CACHE_LINE: usize = 64;
 /// How far past a contiguous access to prefetch.
 const WARPS_AHEAD: usize = 4;
 
-/// Handlers for global, shared and generic addresses, by element size and count.
-pub(super) struct Table(Vec<((u8, u8), [Handler; 3])>);
+pub(super) struct Table {
+    /// For global, shared and generic addresses, by element size and count.
+    by_shape: Vec<((u8, u8), [Handler; 3])>,
+    /// For elements of 1, 4 and 8 bytes.
+    indexed: [Handler; 3],
+}
 
 pub(super) fn table<V: Vectors, const WRITE: bool>() -> Table {
     macro_rules! shapes {
@@ -35,7 +39,7 @@ pub(super) fn table<V: Vectors, const WRITE: bool>() -> Table {
             )),*]
         };
     }
-    Table(shapes![
+    let by_shape = shapes![
         (u8, u32, 1),
         (u8, u32, 4),
         (u16, u32, 1),
@@ -46,12 +50,23 @@ pub(super) fn table<V: Vectors, const WRITE: bool>() -> Table {
         (u32, u32, 4),
         (u64, u64, 1),
         (u64, u64, 2)
-    ])
+    ];
+    let indexed = [
+        V::handler::<Indexed<u8, u32, WRITE>>(),
+        V::handler::<Indexed<u32, u32, WRITE>>(),
+        V::handler::<Indexed<u64, u64, WRITE>>(),
+    ];
+    Table { by_shape, indexed }
 }
 
 impl Table {
+    pub fn indexed(&self, access: Access) -> Handler {
+        self.indexed[usize::from(access.bytes / 4)]
+    }
+
     pub fn choose(&self, access: Access) -> Handler {
-        let handlers = self.0.iter().find(|entry| entry.0 == (access.bytes, access.elements)).map(|entry| entry.1);
+        let handlers =
+            self.by_shape.iter().find(|entry| entry.0 == (access.bytes, access.elements)).map(|entry| entry.1);
         match (handlers, access.space, access.order) {
             (Some(handlers), Space::Shared, _) => handlers[1],
             (Some(handlers), Space::Global | Space::Const, Order::Weak) => handlers[0],
@@ -159,17 +174,47 @@ impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Transfer<S,
         (index < count).then(|| reach.start.wrapping_add(position as usize))
     }
 
-    /// Where each run starts, if `lanes` lanes are within reach from there.
+    /// Moves runs of neighbours that start at `firsts`. Does nothing unless all are within reach, and says which.
+    ///
+    /// # Safety
+    /// `values` are the step's planes.
     #[inline(always)]
-    fn locate_runs(
-        reach: Reach,
-        addresses: &[S::Address; WARP_SIZE],
-        offset: i32,
-        lanes: usize,
-    ) -> Option<[*mut u8; RUNS]> {
+    unsafe fn runs(reach: Reach, firsts: [S::Address; RUNS], offset: i32, values: [*mut R; N]) -> bool {
+        let Some(runs) = Self::locate_runs(reach, firsts, offset, RUN) else { return false };
+        for (index, run) in runs.into_iter().enumerate() {
+            // Other warps come so long after that the processor would not look ahead to them.
+            for line in (0..RUN * Self::BYTES).step_by(CACHE_LINE).filter(|_| S::IS_FAR) {
+                prefetch(run.wrapping_add(WARPS_AHEAD * WARP_SIZE * Self::BYTES + line));
+            }
+            // SAFETY: the run was located, and the caller vouches for the planes.
+            unsafe { Self::contiguous(run.cast(), values, index * RUN) };
+        }
+        true
+    }
+
+    /// As `runs`, for a load in which the lanes of each run share an address.
+    ///
+    /// # Safety
+    /// `values` are the step's planes.
+    #[inline(always)]
+    unsafe fn broadcasts(reach: Reach, firsts: [S::Address; RUNS], offset: i32, values: [*mut R; N]) -> bool {
+        let Some(runs) = Self::locate_runs(reach, firsts, offset, 1) else { return false };
+        for (index, run) in runs.into_iter().enumerate() {
+            // SAFETY: the element was located, and the caller vouches for the planes.
+            unsafe {
+                for (plane, element) in values.into_iter().zip(Self::read(run)) {
+                    *plane.add(index * RUN).cast() = [R::truncate(element.extend()); RUN];
+                }
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn locate_runs(reach: Reach, firsts: [S::Address; RUNS], offset: i32, lanes: usize) -> Option<[*mut u8; RUNS]> {
         let mut runs = [std::ptr::null_mut(); RUNS];
-        for (index, run) in runs.iter_mut().enumerate() {
-            *run = Self::locate(reach, addresses[index * RUN], offset, lanes)?;
+        for (run, first) in runs.iter_mut().zip(firsts) {
+            *run = Self::locate(reach, first, offset, lanes)?;
         }
         Some(runs)
     }
@@ -244,35 +289,84 @@ impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Transfer<S,
 impl<S: Region, E: Word, R: Word, const N: usize, const WRITE: bool> Work for Transfer<S, E, R, N, WRITE> {
     #[inline(always)]
     unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
-        // SAFETY: the promise of every handler. Planes have `RUN` lanes for each run, and memory is located first.
+        // SAFETY: the promise of every handler.
         unsafe {
             let ((addresses, values), offset) = (Self::operands(machine, &*at, file), (*at).offset);
-            if machine.active == LaneMask::MAX {
-                let reach = S::reach(machine);
-                if V::runs_have_stride(addresses, Self::BYTES) {
-                    if let Some(runs) = Self::locate_runs(reach, addresses, offset, RUN) {
-                        for (index, run) in runs.into_iter().enumerate() {
-                            // Other warps come so long after that the processor would not look ahead to them.
-                            for line in (0..RUN * Self::BYTES).step_by(CACHE_LINE).filter(|_| S::IS_FAR) {
-                                prefetch(run.wrapping_add(WARPS_AHEAD * WARP_SIZE * Self::BYTES + line));
-                            }
-                            Self::contiguous(run.cast(), values, index * RUN);
-                        }
-                        return at.wrapping_add(1);
-                    }
-                } else if !WRITE
-                    && V::runs_have_stride(addresses, 0)
-                    && let Some(runs) = Self::locate_runs(reach, addresses, offset, 1)
-                {
-                    for (index, run) in runs.into_iter().enumerate() {
-                        for (plane, element) in values.into_iter().zip(Self::read(run)) {
-                            *plane.add(index * RUN).cast() = [R::truncate(element.extend()); RUN];
-                        }
-                    }
+            let (reach, firsts) = (S::reach(machine), || each_lane(|run| addresses[run * RUN]));
+            let is_done = machine.active == LaneMask::MAX
+                && if V::runs_have_stride(addresses, Self::BYTES) {
+                    Self::runs(reach, firsts(), offset, values)
+                } else {
+                    !WRITE && V::runs_have_stride(addresses, 0) && Self::broadcasts(reach, firsts(), offset, values)
+                };
+            if is_done { at.wrapping_add(1) } else { V::apart::<Scattered<Self>>()(machine, at, file) }
+        }
+    }
+}
+
+/// Where an indexed step keeps its array's address, its indexes, and whether those are signed.
+const BASE: usize = 2;
+const INDEXES: usize = 3;
+const IS_SIGNED: usize = 4;
+
+impl Step {
+    /// Completes a step whose addresses would be in the scratch plane.
+    pub fn indexed(mut self, base: Slot, indexes: Slot, signed: bool) -> Self {
+        (self.slots[BASE], self.slots[INDEXES], self.slots[IS_SIGNED]) = (base, indexes, signed.into());
+        self
+    }
+}
+
+/// One element of a global array for each lane.
+struct Indexed<E, R, const WRITE: bool>(PhantomData<(E, R)>);
+
+impl<E: Word, R: Word, const WRITE: bool> Work for Indexed<E, R, WRITE> {
+    #[inline(always)]
+    unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
+        // SAFETY: the promise of every handler. The scratch plane is filled before a handler that reads it runs.
+        unsafe {
+            let (step, planes, size) = (&*at, Planes::new(machine, file), size_of::<E>() as u64);
+            let (base, indexes) =
+                ((*planes.argument::<u64>(step.slots[BASE]))[0], &*planes.argument::<u32>(step.slots[INDEXES]));
+            // From a small index, a run neither wraps nor depends on the sign.
+            let are_small = (0..RUNS).fold(0, |bits, run| bits | indexes[run * RUN]) < 1 << 30;
+            if machine.active == LaneMask::MAX && are_small {
+                let (reach, (_, values)) =
+                    (Global::reach(machine), Transfer::<Global, E, R, 1, WRITE>::operands(machine, step, file));
+                let firsts = || each_lane(|run| base.wrapping_add(u64::from(indexes[run * RUN]) * size));
+                let is_done = if V::runs_have_stride(indexes, 1) {
+                    Transfer::<Global, E, R, 1, WRITE>::runs(reach, firsts(), step.offset, values)
+                } else {
+                    !WRITE
+                        && V::runs_have_stride(indexes, 0)
+                        && Transfer::<Global, E, R, 1, WRITE>::broadcasts(reach, firsts(), step.offset, values)
+                };
+                if is_done {
                     return at.wrapping_add(1);
                 }
             }
-            V::apart::<Scattered<Self>>()(machine, at, file)
+            V::apart::<Addressed<Self>>()(machine, at, file)
+        }
+    }
+}
+
+/// An indexed transfer that makes the addresses after all.
+struct Addressed<T>(PhantomData<T>);
+
+impl<E: Word, R: Word, const WRITE: bool> Work for Addressed<Indexed<E, R, WRITE>> {
+    #[inline(always)]
+    unsafe fn run<V: Vectors>(machine: &mut Machine, at: *const Step, file: *mut u8) -> *const Step {
+        // SAFETY: the promise of every handler.
+        unsafe {
+            let (step, planes) = (&*at, Planes::new(machine, file));
+            let (base, indexes) =
+                ((*planes.argument::<u64>(step.slots[BASE]))[0], planes.read::<u32>(step.slots[INDEXES]));
+            let kept = if step.slots[IS_SIGNED] != 0 { u64::MAX } else { u32::MAX.into() };
+            let address = |lane: usize| {
+                base.wrapping_add((indexes[lane] as i32 as u64 & kept).wrapping_mul(size_of::<E>() as u64))
+            };
+            planes.write::<u64>(SCRATCH, each_lane(address));
+            V::apart::<Transfer<Global, E, R, 1, WRITE>>()(machine, at, file)
         }
     }
 }

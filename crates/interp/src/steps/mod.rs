@@ -88,6 +88,7 @@ pub(crate) struct Handlers {
     /// For narrow and wide planes.
     pub merge: [Handler; 2],
     computations: FxHashMap<Op, Handler>,
+    comparing_branches: Vec<(Op, Handler)>,
     loads: memory::Table,
     stores: memory::Table,
     local: [Handler; 2],
@@ -107,6 +108,7 @@ impl Handlers {
             end: control::end,
             merge: [V::handler::<compute::Merge<u32>>(), V::handler::<compute::Merge<u64>>()],
             computations: compute::table::<V>(),
+            comparing_branches: control::comparing_branches::<V>(),
             loads: memory::table::<V, false>(),
             stores: memory::table::<V, true>(),
             local: [V::handler::<local::Transfer<false>>(), V::handler::<local::Transfer<true>>()],
@@ -119,6 +121,21 @@ impl Handlers {
             special: V::handler::<special::Read>(),
             collective: V::handler::<collective::Meet>(),
             atomic: V::handler::<atomic::Update>(),
+        }
+    }
+
+    /// A step that compares two 32-bit values and branches on the outcome.
+    pub fn comparing_branch(&self, op: Op) -> Option<Handler> {
+        let op = compute::normalized(op);
+        self.comparing_branches.iter().find(|entry| entry.0 == op).map(|entry| entry.1)
+    }
+
+    /// For a load or store that has an [`Indexing`](crate::peephole::Indexing).
+    pub fn indexed(&self, instruction: &Instruction) -> Handler {
+        match instruction.operation {
+            Operation::Load(access) => self.loads.indexed(access),
+            Operation::Store(access) => self.stores.indexed(access),
+            _ => unreachable!("only loads and stores are indexed"),
         }
     }
 

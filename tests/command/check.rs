@@ -92,7 +92,7 @@ fn what_was_not_seen_is_not_called_clean() {
     folder.sh("softwarp check --leak-check no squares.cu").prints(SQUARES).says("softwarp: no findings in 1 launch\n");
     folder.plain_nvcc("squares.cu -o static");
     folder.sh("softwarp cc squares.cu -o shared").exits(0);
-    for target in ["true", "sh -c './static; true'", "lacking.cu", "env -u SOFTWARP_CHECK ./shared"] {
+    for target in ["true", "sh -c './static; true'", "lacking.cu call", "env -u SOFTWARP_CHECK ./shared"] {
         let outcome = folder.sh(&format!("softwarp check --leak-check no {target}"));
         assert!(outcome.status != Some(0) && !outcome.stderr.contains("no findings"), "{outcome:?}");
     }

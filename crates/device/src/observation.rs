@@ -73,7 +73,7 @@ impl Stream {
         let (id, after) = {
             let mut order = order.lock();
             let waits = after.map(|marker| order.at(marker.stream.id(), marker.position)).unwrap_or_default();
-            order.push(self.lane(), position, &waits)
+            order.push(self.lane(), position, &waits, matches!(work, Work::Stamp(_) | Work::Transfer(_)))
         };
         let task = match work {
             Work::Kernel(kernel) => kernel.task(),

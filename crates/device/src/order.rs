@@ -38,9 +38,12 @@ struct Tail {
     steps: VecDeque<Step>,
 }
 
+/// Operations of one stream, of which only the last can be waited for by itself.
 struct Step {
+    first_id: u64,
     id: u64,
     position: u64,
+    is_marked: bool,
     /// Holds the step itself too.
     done: Clock,
 }
@@ -81,7 +84,8 @@ impl Clock {
 
 impl Order {
     /// Numbers the operation at `position` of a stream, and says what precedes it. `waits` is what an event adds.
-    pub fn push(&mut self, lane: Lane, position: u64, waits: &Clock) -> (u64, Clock) {
+    /// Only a marked operation can be asked for with [`Order::at`].
+    pub fn push(&mut self, lane: Lane, position: u64, waits: &Clock, is_marked: bool) -> (u64, Clock) {
         let mut after = self.end_of_stream(lane);
         if lane.kind == StreamKind::Blocking {
             // The default stream has its context's number.
@@ -93,16 +97,17 @@ impl Order {
         let mut done = after.clone();
         done.add(lane.id, self.last_id);
         let tail = self.streams.entry(lane.id).or_insert(Tail { lane, steps: VecDeque::new() });
-        tail.steps.push_back(Step { id: self.last_id, position, done });
+        let first_id = tail.steps.pop_back_if(|last| !last.is_marked).map_or(self.last_id, |last| last.first_id);
+        tail.steps.push_back(Step { first_id, id: self.last_id, position, is_marked, done });
         (self.last_id, after)
     }
 
     /// What is done when a stream has reached `position`, less what the host knows anyway.
     pub fn at(&self, stream: u64, position: u64) -> Clock {
-        let step = self.streams.get(&stream).and_then(|tail| {
-            let index = position.checked_sub(tail.steps.front()?.position)?;
-            tail.steps.get(index as usize)
-        });
+        let step = self
+            .streams
+            .get(&stream)
+            .and_then(|tail| tail.steps.get(tail.steps.binary_search_by_key(&position, |step| step.position).ok()?));
         step.map(|step| step.done.clone()).unwrap_or_default()
     }
 
@@ -135,7 +140,7 @@ impl Order {
             tail.steps.drain(..known);
             !tail.steps.is_empty()
         });
-        let oldest = self.streams.values().map(|tail| tail.steps[0].id).min();
+        let oldest = self.streams.values().map(|tail| tail.steps[0].first_id).min();
         self.host.raise(oldest.map_or(self.last_id, |oldest| oldest - 1));
         Some(&self.host)
     }
@@ -158,20 +163,29 @@ mod tests {
     #[test]
     fn the_default_stream_orders_blocking_streams_only() {
         let (mut order, none) = (Order::default(), Clock::default());
-        let (blocking, _) = order.push(BLOCKING, 1, &none);
-        let (free, _) = order.push(FREE, 1, &none);
-        let (default, after) = order.push(DEFAULT, 1, &none);
+        let (blocking, _) = order.push(BLOCKING, 1, &none, true);
+        let (free, _) = order.push(FREE, 1, &none, true);
+        let (default, after) = order.push(DEFAULT, 1, &none, true);
         assert!(after.includes(BLOCKING.id, blocking) && !after.includes(FREE.id, free));
-        assert!(order.push(BLOCKING, 2, &none).1.includes(DEFAULT.id, default));
-        assert!(!order.push(FREE, 2, &none).1.includes(DEFAULT.id, default));
+        assert!(order.push(BLOCKING, 2, &none, true).1.includes(DEFAULT.id, default));
+        assert!(!order.push(FREE, 2, &none, true).1.includes(DEFAULT.id, default));
     }
 
     #[test]
     fn an_event_passes_on_what_came_before_it_and_no_more() {
         let (mut order, none) = (Order::default(), Clock::default());
-        let [first, second] = [1, 2].map(|position| order.push(FREE, position, &none).0);
-        let (_, after) = order.push(BLOCKING, 1, &order.at(FREE.id, 1));
+        let [first, second] = [1, 2].map(|position| order.push(FREE, position, &none, true).0);
+        let (_, after) = order.push(BLOCKING, 1, &order.at(FREE.id, 1), true);
         assert!(after.includes(FREE.id, first) && !after.includes(FREE.id, second));
+    }
+
+    #[test]
+    fn unmarked_operations_take_no_room_and_stay_unknown() {
+        let (mut order, none) = (Order::default(), Clock::default());
+        (1..=100).for_each(|position| _ = order.push(FREE, position, &none, position == 10));
+        assert_eq!(order.streams[&FREE.id].steps.len(), 2);
+        let host = order.learn(&order.at(FREE.id, 10)).unwrap();
+        assert!(host.includes(FREE.id, 10) && !host.includes(FREE.id, 11));
     }
 
     #[test]
@@ -179,9 +193,9 @@ mod tests {
         let (mut order, none) = (Order::default(), Clock::default());
         for id in 10..1000 {
             let lane = Lane { id, ..FREE };
-            order.push(lane, 1, &none);
+            order.push(lane, 1, &none, true);
             order.learn(&order.end_of_stream(lane));
         }
-        assert_eq!(order.push(FREE, 1, &none).1, Clock { floor: 990, latest: BTreeMap::new() });
+        assert_eq!(order.push(FREE, 1, &none, true).1, Clock { floor: 990, latest: BTreeMap::new() });
     }
 }

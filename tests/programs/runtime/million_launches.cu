@@ -26,3 +26,5 @@ int main() {
   CHECK(cudaDeviceSynchronize());
   SHOW(*n), SHOW(peakMegabytes() - before < 30);
 }
+
+// unchecked: it measures the memory of its own process, and each launch would wait for its end

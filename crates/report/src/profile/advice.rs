@@ -26,7 +26,8 @@ impl Advice {
 pub fn for_launch(measurement: &Measurement) -> Vec<Advice> {
     let gains = &measurement.estimates[0].gains;
     let mut advice: Vec<_> = gains.iter().map(|gain| about_flaw(measurement, gain)).collect();
-    if gains.iter().all(|gain| gain.speedup < WORTHWHILE) {
+    // No flaw within a kernel explains the cost of starting it.
+    if measurement.estimates[0].bottleneck == Limiter::Launch || gains.iter().all(|gain| gain.speedup < WORTHWHILE) {
         advice.insert(0, about_bottleneck(measurement));
     }
     advice
@@ -68,7 +69,9 @@ pub fn for_timeline(report: &ProfileReport) -> Vec<Advice> {
     }
     let (serial, longest) = (to_device + to_host + kernels, to_device.max(to_host).max(kernels));
     let speedup = units::ratio(serial, longest);
-    if kernels > 0 && elapsed >= serial as f64 && speedup >= 1.25 {
+    let work = kernels + copies.iter().map(|(_, copies)| copies.nanoseconds).sum::<u64>();
+    let overlaps = elapsed < work as f64;
+    if kernels > 0 && !overlaps && speedup >= 1.25 {
         advice.push(Advice {
             line: None,
             finding: format!(

@@ -4,7 +4,7 @@ use softwarp_protocol::profile::{DeviceSummary, Measurement};
 
 use super::advice::{self, Advice};
 use super::sources::{Sources, place};
-use super::units::{self, counted, extents, number, percent, plain, ratio, table, time};
+use super::units::{self, counted, extents, measured, number, percent, plain, ratio, table, time};
 use super::{Kernel, ProfileReport, copy_name, metrics, standing, title};
 
 const LISTED_KERNELS: usize = 50;
@@ -178,7 +178,7 @@ fn figures(measurement: &Measurement) -> Vec<Vec<String>> {
     };
     let per_request = |kinds: [(&str, u64, u64); 2], unit: &str| -> Vec<String> {
         let used = kinds.into_iter().filter(|&(_, _, requests)| requests > 0);
-        used.map(|(kind, cost, requests)| format!("{} {unit} per {kind}", number(ratio(cost, requests)))).collect()
+        used.map(|(kind, cost, requests)| format!("{} per {kind}", measured(ratio(cost, requests), unit))).collect()
     };
 
     add("refused", estimate.refusal.iter().cloned().collect());
@@ -193,10 +193,10 @@ fn figures(measurement: &Measurement) -> Vec<Vec<String>> {
             format!("{} achieved", percent(occupancy.achieved)),
             format!("{} allowed by {limit}", percent(occupancy.theoretical)),
             format!("{} registers{estimated}", measurement.registers),
-            format!("{} waves", number(occupancy.waves)),
+            measured(occupancy.waves, "wave"),
         ],
     );
-    let mut work = vec![format!("{} active lanes", number(estimate.active_lanes))];
+    let mut work = vec![measured(estimate.active_lanes, "active lane")];
     if counters.divergent_branches > 0 {
         work.push(format!("{} of {} branches diverge", counters.divergent_branches, counters.branches));
     }
@@ -210,7 +210,7 @@ fn figures(measurement: &Measurement) -> Vec<Vec<String>> {
 
     let loads = ("load", counters.global_load_sectors, counters.global_load_requests);
     let mut global =
-        per_request([loads, ("store", counters.global_store_sectors, counters.global_store_requests)], "sectors");
+        per_request([loads, ("store", counters.global_store_sectors, counters.global_store_requests)], "sector");
     if !global.is_empty() {
         let l2_sectors = traffic.l2_read_sectors + traffic.l2_write_sectors;
         global.push(format!("L1 hits {}", percent(ratio(traffic.l1_hit_sectors, traffic.l1_sectors))));
@@ -220,7 +220,7 @@ fn figures(measurement: &Measurement) -> Vec<Vec<String>> {
     add("global", global);
     let loads = ("load", counters.shared_load_wavefronts, counters.shared_load_requests);
     let stores = ("store", counters.shared_store_wavefronts, counters.shared_store_requests);
-    add("shared", per_request([loads, stores], "wavefronts"));
+    add("shared", per_request([loads, stores], "wavefront"));
 
     let mut lines: Vec<_> = measurement.lines.iter().filter(|line| line.time_share >= 0.05).collect();
     lines.sort_by(|a, b| b.time_share.total_cmp(&a.time_share));

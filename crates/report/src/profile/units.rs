@@ -32,6 +32,12 @@ pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// With the unit in the plural, unless the number reads as 1.
+pub fn measured(value: f64, unit: &str) -> String {
+    let number = number(value);
+    format!("{number} {unit}{}", if number == "1" { "" } else { "s" })
+}
+
 /// 0 where there is no whole.
 pub fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }

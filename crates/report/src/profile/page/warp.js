@@ -85,5 +85,5 @@ function drawLanes(launch) {
   });
   fill("lanes", html("h2", {}, "Lane activity"),
     hint("The start of one warp's path, from the top down. Grey lanes wait while the others run."),
-    table(["Lanes 0 to 31", ">Active", ">Instructions", "Line", "Source"], rows));
+    table(["Lanes 0 to 31", ">Active", ">PTX instructions", "Line", "Source"], rows));
 }

@@ -11,5 +11,7 @@ mod compilers;
 mod doctor;
 mod engines;
 mod folder;
+mod lessons;
+mod profile;
 mod run;
 mod signals;

@@ -23,11 +23,13 @@ pub fn operate(t: &Text, op: Op, arguments: &[Value], native: usize) -> Option<V
 /// the instruction costs nothing, where mending the result would cost several times the arithmetic.
 fn ordered_double(t: &Text, op: FloatOp, arguments: &[Value], piece: usize) -> Option<Value> {
     const ONE: u64 = 1f64.to_bits();
-    // x86 prefers its first operand's NaN, and a factor's to the addend's.
+    const MINUS_ZERO: u64 = (-0f64).to_bits();
+    // x86 prefers its first operand's NaN, and a factor's to the addend's. Sums and products are fused forms
+    // too, because an assembler may swap the operands of `vaddpd` and `vmulpd` for a shorter encoding.
     let (name, constraints, arguments): (_, _, &[Value]) = match (op, arguments) {
-        (FloatOp::Add, _) => ("vadd", "=v,v,v", arguments),
+        (FloatOp::Add, &[a, b]) => ("vfmadd231", "=v,v,v,0", &[a, a.ty.constant(ONE), b]),
         (FloatOp::Div, _) => ("vdiv", "=v,v,v", arguments),
-        (FloatOp::Mul, &[a, b]) => ("vmul", "=v,v,v", &[b, a]),
+        (FloatOp::Mul, &[a, b]) => ("vfmadd231", "=v,v,v,0", &[b, a, a.ty.constant(MINUS_ZERO)]),
         (FloatOp::Sub, &[a, b]) => ("vfnmadd231", "=v,v,v,0", &[b, b.ty.constant(ONE), a]),
         (FloatOp::Fma, &[a, b, c]) => ("vfmadd231", "=v,v,v,0", &[b, a, c]),
         _ => return None,

@@ -117,6 +117,16 @@ __global__ void constant_reads(int *out, int mask, int rounds) {
   out[id()] = sum;
 }
 
+// The address is the same in all lanes, and the compiler knows it.
+__global__ void constant_in_order(int *out, int length, int rounds) {
+  int sum = threadIdx.x;
+  for (int r = 0; r < rounds; r++)
+    for (int k = 0; k < length; k++) sum = sum * threadIdx.x + table[k];
+  out[id()] = sum;
+}
+
+__global__ void random_writes(int *out, unsigned mask) { out[mix(id()) & mask] = 1; }
+
 __device__ inline int fold(int v) { return v; }
 __device__ inline int fold(int2 v) { return v.x ^ v.y; }
 __device__ inline int fold(int4 v) { return v.x ^ v.y ^ v.z ^ v.w; }
@@ -289,6 +299,8 @@ int main(int count, char **) {
   shared_chase<<<1, 32>>>(words, 0, 8192), label("latency shared", 8192);
   constant_chase<<<1, 1>>>(words, 8192), label("latency constant", 8192);
   for (int mask : {0, 3, 31}) constant_reads<<<SMS, 1024>>>(words, mask, 512), label(with("constant addresses", mask + 1), 32 * 512);
+  for (int length : {16, 128, 512})
+    constant_in_order<<<SMS * 2, 1024>>>(words, length, 1024 / length), label(with("constant in order", length), 64 * 1024);
   for (int group : {1, 8, 32}) {
     shared_reads<int><<<SMS, 1024>>>(words, group, 2048), label(with("shared 4 bytes in groups of", group), 32 * 2048);
     shared_reads<int2><<<SMS, 1024>>>(words, group, 2048), label(with("shared 8 bytes in groups of", group), 32 * 2048);
@@ -328,6 +340,7 @@ int main(int count, char **) {
     sweep_writes<<<size * MIB / 4096, 256>>>(quads, 1, 1, ~0u, 1), label(with("write MiB", size), 1);
     sweep_writes<<<size * MIB / 4096, 256>>>(words, 1, 4, ~0u, 1), label(with("write in part MiB", size), 1);
   }
+  for (int size : {4, 32, 512}) random_writes<<<8192, 256>>>(words, size * (MIB / 4) - 1), label(with("random writes MiB", size), 65536.0 / SMS);
   random_reads<<<SMS * 8, 256>>>(words, words, 128 * MIB - 1, 16), label("dram random reads", 64 * 16);
   sweep_reads<int, 4><<<SMS * 8, 256>>>(words, words, 32, ~0u, 12), label("dram read stride 32", 64 * 12);
   for (int threads : {32, 256, 512, 1024}) sweep_reads<int, 1><<<SMS * 2, threads>>>(words, words, 1, ~0u, 200), label(with("dram bytes in flight", threads * 8), 200);

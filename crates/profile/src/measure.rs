@@ -1,8 +1,7 @@
 //! From a finished recording to a measurement.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use rustc_hash::FxHasher;
 use softwarp_engine::Launch;
 use softwarp_ir::WARP_SIZE;
 use softwarp_protocol::profile::{Counters, DeviceModel, Measurement};
@@ -65,7 +64,7 @@ impl<'a> Run<'a> {
 
     /// Equal for launches that did the same, even at other addresses.
     pub fn fingerprint(&self, launch: &Launch) -> u64 {
-        let mut hasher = FxHasher::default();
+        let mut hasher = DefaultHasher::new();
         (launch.grid, launch.block, self.shared_bytes, self.carveout, &self.tally.stretches).hash(&mut hasher);
         let mut starts: Vec<u32> = self.tally.sites.iter().filter_map(|site| Some(site.extent?.0)).collect();
         starts.sort_unstable();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::error::Error;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -22,6 +23,9 @@ use crate::timeline::{Timeline, Work};
 
 /// Two events with no work between them time the host, if they lie so far apart.
 const HOST_SECONDS: f64 = 200e-6;
+
+/// How many sets of arguments are remembered for each kernel.
+const MOST_REPEATS: usize = 1 << 16;
 
 /// Takes the entries of a profile, in order.
 pub trait Sink: Send {
@@ -54,6 +58,8 @@ pub struct Known {
     program: Arc<Program>,
     /// By fingerprint.
     results: Mutex<FxHashMap<u64, Arc<Modelled>>>,
+    /// By [`request`], if the kernel ignores its data: such a launch need not be watched again.
+    repeats: Mutex<FxHashMap<u64, Arc<Modelled>>>,
 }
 
 struct Modelled {
@@ -165,6 +171,7 @@ impl Profiler {
                 registers_estimated: exact.is_none(),
                 program: Arc::new(Program::new(kernel, registers)),
                 results: Mutex::default(),
+                repeats: Mutex::default(),
             }
         }))
     }
@@ -214,7 +221,12 @@ impl Profiler {
 
 impl State {
     fn find(&mut self, operation: &Operation) -> Option<&mut Pending> {
-        let index = self.pending.binary_search_by_key(&operation.id, |pending| pending.operation.id).ok()?;
+        // Numbers are consecutive, unless an event has made the timeline go past unfinished work.
+        let guess = operation.id.checked_sub(self.pending.front()?.operation.id)? as usize;
+        let index = match self.pending.get(guess) {
+            Some(pending) if pending.operation.id == operation.id => guess,
+            _ => self.pending.binary_search_by_key(&operation.id, |pending| pending.operation.id).ok()?,
+        };
         self.pending.get_mut(index)
     }
 
@@ -303,7 +315,7 @@ impl HostObserver for Profiler {
     }
 
     fn started(&self, operation: &Arc<Operation>) {
-        let Task::Launch { kernel, launch, .. } = &operation.task else { return };
+        let Task::Launch { kernel, launch, carveout } = &operation.task else { return };
         let (is_reported, start) = {
             let mut state = self.state.lock();
             (
@@ -316,7 +328,13 @@ impl HostObserver for Profiler {
         if !is_reported && !models_clock {
             return;
         }
-        let program = self.with_known(kernel, |known| known.program.clone());
+        let key = request(launch, *carveout, is_reported);
+        let (program, repeat) =
+            self.with_known(kernel, |known| (known.program.clone(), known.repeats.lock().get(&key).cloned()));
+        if repeat.is_some() {
+            self.state.lock().find(operation).into_iter().for_each(|pending| pending.modelled = repeat.clone());
+            return;
+        }
         let clock = (program.reads_clock && models_clock).then_some(self.devices[0].figures);
         let effort = match self.options.sample_blocks {
             // Only a block that is watched can be told the modelled time.
@@ -331,20 +349,28 @@ impl HostObserver for Profiler {
     fn faulted(&self, operation: &Arc<Operation>, _fault: &Fault) {
         if let Task::Launch { launch, .. } = &operation.task {
             self.recordings.lock().remove(&launch.id);
+            self.state.lock().find(operation).into_iter().for_each(|pending| pending.modelled = None);
         }
     }
 
     fn finished(&self, operation: &Arc<Operation>) {
         let mut modelled = None;
-        if let Task::Launch { kernel, launch, carveout } = &operation.task {
-            let recording = self.recordings.lock().remove(&launch.id);
-            modelled = recording.and_then(|recording| {
-                self.with_known(kernel, |known| self.model(known, &recording, launch, *carveout))
+        if let Task::Launch { kernel, launch, carveout } = &operation.task
+            && let Some(recording) = { self.recordings.lock().remove(&launch.id) }
+        {
+            let is_reported = self.state.lock().find(operation).is_some_and(|pending| pending.is_reported);
+            self.with_known(kernel, |known| {
+                modelled = self.model(known, &recording, launch, *carveout);
+                let mut repeats = known.repeats.lock();
+                if known.program.ignores_data && !known.program.reads_clock && repeats.len() < MOST_REPEATS {
+                    repeats
+                        .extend(modelled.clone().map(|modelled| (request(launch, *carveout, is_reported), modelled)));
+                }
             });
         }
         let mut state = self.state.lock();
         if let Some(pending) = state.find(operation) {
-            (pending.is_finished, pending.modelled) = (true, modelled);
+            (pending.is_finished, pending.modelled) = (true, modelled.or(pending.modelled.take()));
         }
         self.settle(&mut state, 0);
     }
@@ -377,6 +403,13 @@ impl Observer for Profiler {
             None => Box::new(Blind),
         }
     }
+}
+
+/// Stands for a launch's shape and arguments, which are all in its bank.
+fn request(launch: &Launch, carveout: Option<u32>, is_reported: bool) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&launch.bank, carveout, is_reported).hash(&mut hasher);
+    hasher.finish()
 }
 
 /// Without its type, namespaces, template arguments and parameters.

@@ -14,7 +14,7 @@ use crate::record::Recording;
 use crate::{Profiler, scramble};
 
 /// In warp instructions: a launch up to this is counted whole, and a sample is about that large.
-const WHOLE_WORK: u64 = 24 << 20;
+const WHOLE_WORK: u64 = 16 << 20;
 const SAMPLE_WORK: u64 = 2 << 20;
 /// The pilot has shown enough after this.
 const PILOT_WORK: u64 = 1 << 20;

@@ -68,7 +68,7 @@ impl Cost {
     pub const PRODUCT: Cost = Cost::on(Kind::Integer, Pipe::Multiply, Wait::Arithmetic);
     pub const MEMORY: Cost = Cost::plain(Kind::Memory, 1, Wait::Arithmetic);
     pub const CONTROL: Cost = Cost::plain(Kind::Control, 1, Wait::Arithmetic);
-    const SPECIAL: Cost = Cost::on(Kind::Special, Pipe::Special, Wait::Special);
+    pub const SPECIAL: Cost = Cost::on(Kind::Special, Pipe::Special, Wait::Special);
     const FP32: Cost = Cost::on(Kind::Fp32, Pipe::Fp32, Wait::Arithmetic);
     const FP64: Cost = Cost::on(Kind::Fp64, Pipe::Fp64, Wait::Fp64);
 

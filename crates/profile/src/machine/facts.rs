@@ -1,12 +1,14 @@
 //! What an assembler can prove of a register.
 
-use softwarp_ir::{Code, Instruction, IntOp, Op, Operand, Operation, Special};
+use softwarp_ir::{Code, Instruction, IntOp, Op, Operand, Operation, Reg, Space, Special};
 
 pub struct Facts<'k> {
     pub reads: Vec<u32>,
     /// The only instruction that writes a register, with its block and its index among all.
     definitions: Vec<Option<(usize, usize, &'k Instruction)>>,
     varies: Vec<bool>,
+    /// The value may differ between two launches with the same arguments.
+    changes: Vec<bool>,
     residues: Vec<Option<Residue>>,
 }
 
@@ -28,6 +30,7 @@ impl<'k> Facts<'k> {
             reads: code.read_counts(),
             definitions: vec![None; count],
             varies: vec![false; count],
+            changes: vec![false; count],
             residues: vec![None; count],
         };
         let placed =
@@ -51,6 +54,15 @@ impl<'k> Facts<'k> {
         operand.register().is_none_or(|register| !self.varies[register.index()])
     }
 
+    /// Whether the launch's shape and arguments alone decide every branch and address.
+    pub fn ignores_data(&self, code: &Code) -> bool {
+        let is_access =
+            |i: &&Instruction| matches!(i.operation, Operation::Load(_) | Operation::Store(_) | Operation::Atomic(..));
+        let addresses = code.instructions().filter(is_access).filter_map(|access| access.arguments[0].register());
+        let conditions = code.blocks.iter().flat_map(|block| block.terminator.reads());
+        !addresses.chain(conditions).any(|register: Reg| self.changes[register.index()])
+    }
+
     pub fn residue(&self, operand: Operand) -> Residue {
         self.known(operand).unwrap_or(UNKNOWN)
     }
@@ -69,9 +81,16 @@ impl<'k> Facts<'k> {
             Operation::Compute(_) | Operation::Load(_) => instruction.reads().any(|read| self.varies[read.index()]),
             _ => true,
         };
+        let changes = match instruction.operation {
+            Operation::Special(special) => matches!(special, Special::Cycles | Special::Nanoseconds | Special::GridId),
+            Operation::Load(access) if access.space != Space::Param => true,
+            Operation::Atomic(..) | Operation::Service(_) => true,
+            _ => instruction.reads().any(|read| self.changes[read.index()]),
+        };
         let residue = self.evaluate(instruction);
         let mut changed = false;
         for index in instruction.results.iter().map(|result| result.index()) {
+            changed |= changes && !std::mem::replace(&mut self.changes[index], true);
             let before = (self.varies[index], self.residues[index]);
             let joined = before.1.zip(residue).map(|(old, new)| old.common(new)).or(before.1).or(residue);
             (self.varies[index], self.residues[index]) = (before.0 || varies, joined);

@@ -32,6 +32,8 @@ pub struct Program {
     /// How many values a warp must keep track of.
     pub slots: usize,
     pub reads_clock: bool,
+    /// Launches with the same shape and arguments do the same, whatever memory holds.
+    pub ignores_data: bool,
 }
 
 /// A basic block.
@@ -99,6 +101,7 @@ impl Program {
             costs,
             lines: text.lines,
             slots,
+            ignores_data: facts.ignores_data(&kernel.code),
             reads_clock: kernel.code.instructions().any(|instruction| is_clock(instruction.operation)),
         }
     }

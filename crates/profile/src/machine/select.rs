@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
-use softwarp_ir::{Class, Code, Instruction, IntOp, Op, Operand, Operation, Scope, Service, Space, Special};
+use softwarp_ir::{
+    Approximate, Class, Code, Instruction, IntOp, Op, Operand, Operation, Scope, Service, Space, Special,
+};
 
 use super::{Cost, Facts, Kind, Text, Wait};
 
@@ -12,7 +14,7 @@ pub fn costs(code: &Code, text: &Text, facts: &Facts) -> Vec<Option<Cost>> {
     let mut costs = Vec::new();
     for (id, block) in code.blocks.iter().enumerate() {
         let innermost = loops.iter().filter(|range| range.contains(&id)).max_by_key(|range| range.start());
-        let mut divisors = FxHashSet::default();
+        let (mut divisors, mut angles) = (FxHashSet::default(), FxHashSet::default());
         for group in block.instructions.chunk_by(|a, b| a.origin == b.origin) {
             let computes = group.iter().all(|instruction| matches!(instruction.operation, Operation::Compute(_)));
             let works = group.iter().any(|instruction| alone(instruction, facts).is_some());
@@ -32,6 +34,12 @@ pub fn costs(code: &Code, text: &Text, facts: &Facts) -> Vec<Option<Cost>> {
                         Operand::Immediate(_) => Cost::ADDITION.times(4),
                         _ => Cost::integer_division(ty.is_signed(), ty.class() == Class::B64, has_reciprocal),
                     })
+                }
+                // The sine and the cosine of an angle share its scaling.
+                Operation::Compute(Op::Approximate { function: Approximate::Sin | Approximate::Cos, .. })
+                    if !angles.insert(instruction.arguments[0]) =>
+                {
+                    Some(Cost::SPECIAL)
                 }
                 // A load extends what it reads, and a conversion or store takes the bits that it needs.
                 Operation::Compute(Op::Extend { .. }) if group.len() > 1 => None,

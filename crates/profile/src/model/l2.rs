@@ -14,8 +14,11 @@ use crate::record::{Piece, Word};
 use crate::{LINE_BYTES, SECTOR_BYTES, scramble};
 
 const PAGE_LINES: u32 = 64;
-/// Requests of a warp before the next has its turn.
-const TURN: usize = 4;
+/// A warp's turn is about this part of its trace, and within these numbers of requests.
+const ROUNDS: usize = 8;
+const TURN: (usize, usize) = (4, 64);
+/// Loads that a block repeats within one round tell nothing new, and a small table weeds them out.
+const RECENT_LINES: usize = 251;
 /// Atomics within so many lines wait for each other.
 const LINES_OF_A_SLICE: u32 = 4;
 const SEVERAL_BLOCKS: u32 = u32::MAX;
@@ -63,6 +66,8 @@ struct Seen {
     filled: f64,
     missed: f64,
     dirtied: f64,
+    /// Of the dirtied ones, those that were not there.
+    fresh: f64,
     partial: f64,
 }
 
@@ -102,6 +107,7 @@ pub fn play(run: &mut Run, figures: &Figures, rates: &Rates, wave: f64) -> Beyon
     };
     let (filled, dirtied, mut partial) =
         (bytes(|seen| seen.filled), bytes(|seen| seen.dirtied), bytes(|seen| seen.partial));
+    let fresh = bytes(|seen| seen.fresh);
     // Blocks outside the sample complete what it has written in part.
     partial
         .iter_mut()
@@ -118,12 +124,17 @@ pub fn play(run: &mut Run, figures: &Figures, rates: &Rates, wave: f64) -> Beyon
             let inverse = scattered / figures.dram_scattered_efficiency + (1.0 - scattered) / efficiency;
             inverse * rates.per_nanosecond / figures.dram_gb_per_s
         };
+        // A lone sector takes as long as a whole fetch, and one that is completed goes straight back.
+        let completed = partial[site] * completed_part;
+        let written_bytes = written_bytes.max(completed * scattered);
+        let padding = (completed + written_bytes) * scattered * (figures.dram_fetch_bytes / SECTOR_BYTES as f64 - 1.0);
+        let absorbing = fresh[site] * rates.per_nanosecond / figures.l2_absorb_gb_per_s;
         Flow {
             read_bytes,
             written_bytes,
             missed_sectors: player.seen[site].missed * growth[site].factor,
-            cycles: read_bytes * cycles(figures.dram_read_efficiency)
-                + written_bytes * cycles(figures.dram_write_efficiency),
+            cycles: (read_bytes + padding) * cycles(figures.dram_read_efficiency)
+                + absorbing.max(written_bytes * cycles(figures.dram_write_efficiency)),
             waiting: growth[site].factor / growth[site].weight,
         }
     });
@@ -182,6 +193,9 @@ impl Player {
     fn play(run: &mut Run, figures: &Figures, rates: &Rates, wave: usize, capacity: Option<f64>) -> Player {
         let mut player = Player { capacity, seen: vec![Seen::default(); run.program.sites.len()], ..Player::default() };
         let (program, count) = (run.program, run.traces.len());
+        let words = run.traces.iter().map(|trace| trace.words.len()).sum::<usize>() / (count * run.warps);
+        let turn = (words / 4 / ROUNDS).clamp(TURN.0, TURN.1);
+        let mut recent = [((0, 0, 0, 0), false); RECENT_LINES];
         for first in (0..count).step_by(wave.max(1)) {
             let warps =
                 (first..count.min(first + wave)).flat_map(|index| (0..run.warps).map(move |warp| (index, warp)));
@@ -189,7 +203,7 @@ impl Player {
             while !warps.is_empty() {
                 player.round = player.round.wrapping_add(1);
                 warps.retain_mut(|(index, reader, first_site)| {
-                    let (trace, mut left) = (&mut run.traces[*index], TURN);
+                    let (trace, mut left) = (&mut run.traces[*index], turn);
                     while left > 0 {
                         match reader.next(&trace.words) {
                             None => return false,
@@ -198,9 +212,16 @@ impl Player {
                                 let number = (*first_site + request.place()) as usize;
                                 let Some(site) = program.sites.get(number) else { continue };
                                 let mut waits = false;
+                                player.seen[number].pieces += request.pieces() as f64;
                                 for (line, piece) in trace.pieces(position) {
-                                    waits |= player.touch((number, site), *index as u32 + 1, line, piece, rates);
-                                    player.update(site, line, piece, figures);
+                                    let (owner, latest) =
+                                        (*index as u32 + 1, &mut recent[line as usize % RECENT_LINES]);
+                                    let key = (line, owner, player.round, piece.sectors());
+                                    if site.usage != Use::Load || latest.0 != key {
+                                        *latest = (key, player.touch((number, site), owner, line, piece, rates));
+                                        player.update(site, line, piece, figures);
+                                    }
+                                    waits |= latest.1;
                                 }
                                 trace.words[position] = request.waiting_for_dram(waits).0;
                                 left -= 1;
@@ -246,6 +267,7 @@ impl Player {
             (line.valid, line.filled_in) = (line.valid | fetched, self.round);
         }
         if site.usage != Use::Load {
+            seen.fresh += count(sectors & !(line.valid | line.dirty));
             seen.dirtied += count(sectors & !line.dirty);
             (line.dirty, line.writer) = (line.dirty | sectors, number as u16);
             line.written_bytes = line.written_bytes.saturating_add(piece.bytes() as u8);
@@ -256,7 +278,6 @@ impl Player {
         }
         let new = count((line.valid | line.dirty) & !line.ever);
         line.ever |= line.valid | line.dirty;
-        seen.pieces += 1.0;
         seen.distinct += new;
         seen.shared += if line.owner == SEVERAL_BLOCKS { new } else { 0.0 };
         site.usage != Use::Store && line.filled_in == self.round

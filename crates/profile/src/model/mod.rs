@@ -92,7 +92,10 @@ impl Scenario<'_> {
 
     /// No launch is quicker than DRAM, or than the updates of its busiest line.
     fn cycles(&self, outcome: &Outcome) -> f64 {
-        self.launch_cycles() + outcome.cycles.max(self.beyond.dram_cycles()).max(self.beyond.hot_spot_cycles)
+        let bound = self.beyond.dram_cycles().max(self.beyond.hot_spot_cycles);
+        // Nothing flows before the first load is back, or while the last store is under way.
+        let idle = (self.figures.dram_latency + 2.0 * self.figures.l2_latency).min(bound);
+        self.launch_cycles() + outcome.cycles.max(bound + idle)
     }
 
     fn utilization(&self, outcome: &Outcome) -> Vec<(Limiter, f64)> {

@@ -1,5 +1,8 @@
 //! Which blocks the simulated multiprocessor gets, and what its time says of the whole grid.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::Scenario;
 use super::multiprocessor::{self, Assignment, Outcome};
 use crate::record::BlockTrace;
@@ -18,6 +21,7 @@ pub fn simulate(scenario: &Scenario) -> Outcome {
     let count = blocks.min((budget / mean / resident).floor().max(FEWEST_WAVES) * resident) as usize;
     let work = |chosen: &[(&BlockTrace, u32)]| chosen.iter().map(|(trace, _)| trace.work as f64).sum::<f64>();
 
+    let mut target = mean * blocks;
     let chosen: Vec<(&BlockTrace, u32)> = if run.is_sampled() {
         // A block that must stand in twice gets other addresses, or it would find them in the cache.
         let index = |turn: usize| (2 * turn + 1) * traces.len() / (2 * count);
@@ -25,17 +29,14 @@ pub fn simulate(scenario: &Scenario) -> Outcome {
             .map(|turn| (&traces[index(turn)], if count > traces.len() { (turn as u32) << 22 } else { 0 }))
             .collect()
     } else {
-        // Blocks go round the multiprocessors. In one wave the busiest decides; over several, work evens out.
-        let full = (traces.len() - 1) % stride + 1;
-        let of = |first: usize| {
-            let all: Vec<_> = traces[first..].iter().step_by(stride).map(|trace| (trace, 0)).collect();
-            all[(all.len() - count.min(all.len())) / 2..].iter().copied().take(count).collect::<Vec<_>>()
-        };
-        let distance =
-            |chosen: &Vec<_>| if is_one_wave { -work(chosen) } else { (work(chosen) - mean * count as f64).abs() };
-        (0..full).rev().map(of).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default()
+        let all = busiest(traces, stride, resident as usize);
+        let middle = all[all.len().saturating_sub(count) / 2..].iter().take(count);
+        if !is_one_wave {
+            target = all.iter().map(|trace| trace.work as f64).sum();
+        }
+        middle.map(|&trace| (trace, 0)).collect()
     };
-    let target = if is_one_wave { work(&chosen) } else { mean * blocks };
+    let target = if is_one_wave { work(&chosen) } else { target };
     let rivals = (run.work() / target.max(1.0)).max(1.0);
     let mut outcome = multiprocessor::simulate(scenario, &Assignment { blocks: chosen, target, rivals, budget });
 
@@ -52,4 +53,20 @@ pub fn simulate(scenario: &Scenario) -> Outcome {
         outcome.cycles = outcome.cycles.max(start + alone.cycles);
     }
     outcome
+}
+
+/// Each block takes the room that is free first, and stays as long as its work. Gives the blocks of the multiprocessor
+/// that ends up with the most.
+fn busiest(traces: &[BlockTrace], multiprocessors: usize, resident: usize) -> Vec<&BlockTrace> {
+    let mut rooms: BinaryHeap<_> =
+        (0..traces.len().min(multiprocessors * resident)).map(|room| Reverse((0, room))).collect();
+    let mut shares = vec![(0, Vec::new()); multiprocessors];
+    for trace in traces {
+        let Some(mut room) = rooms.peek_mut() else { break };
+        let (work, blocks) = &mut shares[room.0.1 % multiprocessors];
+        room.0.0 += trace.work;
+        *work += trace.work;
+        blocks.push(trace);
+    }
+    shares.into_iter().max_by_key(|share| share.0).unwrap_or_default().1
 }

@@ -131,6 +131,8 @@ figures! {
     l2_latency = "l2.latency", 1..=100_000;
     l2_read_gb_per_s = "l2.read_gb_per_s", 0.1..=1_000_000;
     l2_write_gb_per_s = "l2.write_gb_per_s", 0.1..=1_000_000;
+    /// Taking in written data that stays holds up the traffic from DRAM, as if it moved at this rate.
+    l2_absorb_gb_per_s = "l2.absorb_gb_per_s", 0.1..=1_000_000;
     /// Requests, each for some part of one line.
     l2_reads_per_ns = "l2.reads_per_ns", 0.001..=1_000_000;
     l2_writes_per_ns = "l2.writes_per_ns", 0.001..=1_000_000;

@@ -14,7 +14,7 @@ use crate::record::{Piece, Word};
 use crate::{LINE_BYTES, SECTOR_BYTES, scramble};
 
 const PAGE_LINES: u32 = 64;
-/// A warp's turn is about this part of its trace, and within these numbers of requests.
+/// A warp's turn grows to about this part of its trace, and within these numbers of requests.
 const ROUNDS: usize = 8;
 const TURN: (usize, usize) = (4, 64);
 /// Loads that a block repeats within one round tell nothing new, and a small table weeds them out.
@@ -194,13 +194,17 @@ impl Player {
         let mut player = Player { capacity, seen: vec![Seen::default(); run.program.sites.len()], ..Player::default() };
         let (program, count) = (run.program, run.traces.len());
         let words = run.traces.iter().map(|trace| trace.words.len()).sum::<usize>() / (count * run.warps);
-        let turn = (words / 4 / ROUNDS).clamp(TURN.0, TURN.1);
+        let longest_turn = (words / 4 / ROUNDS).clamp(TURN.0, TURN.1);
         let mut recent = [((0, 0, 0, 0), false); RECENT_LINES];
         for first in (0..count).step_by(wave.max(1)) {
             let warps =
                 (first..count.min(first + wave)).flat_map(|index| (0..run.warps).map(move |warp| (index, warp)));
             let mut warps: Vec<_> = warps.map(|(index, warp)| (index, run.traces[index].reader(warp), 0)).collect();
+            let mut played = 0;
             while !warps.is_empty() {
+                // Turns start short, as it matters most in a cold cache who waits for whose miss.
+                let turn = (played / 2).clamp(TURN.0, longest_turn);
+                played += turn;
                 player.round = player.round.wrapping_add(1);
                 warps.retain_mut(|(index, reader, first_site)| {
                     let (trace, mut left) = (&mut run.traces[*index], turn);

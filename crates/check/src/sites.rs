@@ -33,6 +33,8 @@ pub(crate) struct AccessSite {
     pub polls: bool,
     /// A strong read whose value is used. What it has read from happens before what follows it, even without a fence.
     pub observes: bool,
+    /// It looks at a flag or a lock, as opposed to updating data.
+    pub awaits: bool,
     /// The kinds of its stamps in global and in shared memory.
     pub global_kind: u64,
     pub shared_kind: u64,
@@ -99,7 +101,19 @@ impl Sites {
             let (number, origin) = (accesses.len() as u32, instruction.origin);
             let observes =
                 polls || !matches!(access.order, Order::Weak | Order::Volatile) && !instruction.results.is_empty();
-            accesses.push(AccessSite { number, origin, access, kind, polls, observes, global_kind, shared_kind });
+            let swaps = matches!(instruction.operation, Operation::Atomic(_, AtomicOp::CompareSwap));
+            let awaits = polls || swaps || kind == AccessKind::Read;
+            accesses.push(AccessSite {
+                awaits,
+                number,
+                origin,
+                access,
+                kind,
+                polls,
+                observes,
+                global_kind,
+                shared_kind,
+            });
         }
         let likely_cause = match (signals, is_narrow) {
             (false, _) => Cause::Unordered,
@@ -244,6 +258,14 @@ fn polling_reads(code: &Code) -> FxHashSet<usize> {
             }
         }
     }
+    // A compiler may peel the first round off a loop.
+    let address = |found: &Instruction| match found.operation {
+        Operation::Load(access) if access.order != Order::Weak => Some((found.arguments[0], access)),
+        _ => None,
+    };
+    let loads = || code.instructions().enumerate().filter_map(|(index, found)| Some((index, address(found)?)));
+    let flags: FxHashSet<_> = loads().filter(|load| polling.contains(&load.0)).map(|load| load.1).collect();
+    polling.extend(loads().filter(|load| flags.contains(&load.1)).map(|load| load.0));
     polling
 }
 

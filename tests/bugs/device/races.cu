@@ -34,10 +34,10 @@ __global__ void many_readers(int *data, int *out, bool slip) {
 }
 
 __global__ void cleared_late(int *out, bool slip) {
-    __shared__ int total;
+    __shared__ volatile int total;
     if (threadIdx.x == 0) total = 0;  // fault: race
     if (!slip) __syncthreads();
-    atomicAdd(&total, threadIdx.x);
+    atomicAdd((int *)&total, threadIdx.x);
     __syncthreads();
     *out = total;
 }

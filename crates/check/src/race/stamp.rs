@@ -76,9 +76,8 @@ impl Stamp {
     /// Whether the two need an order: one writes, and they are not what PTX calls morally strong.
     #[inline(always)]
     pub fn conflicts_with(self, other: Stamp, same_block: bool) -> bool {
-        let (weaker, stronger) = (self.strength().min(other.strength()), self.strength().max(other.strength()));
-        let compatible =
-            weaker == Strength::Device || same_block && weaker > Strength::Plain && stronger > Strength::Signal;
+        let weaker = self.strength().min(other.strength());
+        let compatible = weaker == Strength::Device || same_block && weaker == Strength::Block;
         (self.writes() || other.writes()) && !compatible
     }
 }

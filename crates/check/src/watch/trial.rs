@@ -36,6 +36,22 @@ impl Trial<'_, '_> {
         self.visit.block.checker.timeline.find(self.visit.block.running.actor.era, stamp)
     }
 
+    /// Whether one side is a volatile store that counts as plain, and the other waits for it.
+    fn is_signal_awaited(&self, earlier: Stamp) -> bool {
+        let hears = |stamp: Stamp| {
+            stamp.strength() == Strength::Device
+                || stamp.strength() == Strength::Block && self.view.is_own_block(earlier)
+        };
+        let earlier_awaits = || match self.format.holds(earlier) {
+            true => self.visit.block.running.sites.numbered(self.format.site(earlier)).awaits,
+            false => {
+                self.other_work(earlier).is_some_and(|other| other.access(earlier).is_some_and(|site| site.awaits))
+            }
+        };
+        earlier.strength() == Strength::Signal && hears(self.view.stamp) && self.visit.site.awaits
+            || self.view.stamp.strength() == Strength::Signal && hears(earlier) && earlier_awaits()
+    }
+
     fn follows_in_launch(&self, earlier: Stamp, lane: usize) -> bool {
         let Visit { block: Block { order, history, .. }, site, event, .. } = &*self.visit;
         let (place, reads) = (self.place(earlier), site.kind == AccessKind::Read);
@@ -75,7 +91,9 @@ impl Judge for Trial<'_, '_> {
             false => self.follows_other_work(earlier),
         };
         let is_strong_write = earlier.writes() && earlier.strength() != Strength::Plain;
-        is_ordered || is_strong_write && block.history.has_observed(&block.order, event.warp, lane, low[lane])
+        is_ordered
+            || self.is_signal_awaited(earlier)
+            || is_strong_write && block.history.has_observed(&block.order, event.warp, lane, low[lane])
     }
 
     fn stores_same(&mut self, earlier: Stamp, lane: usize, bytes: Range<usize>) -> bool {

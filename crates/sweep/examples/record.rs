@@ -21,6 +21,8 @@ use softwarp_sweep::{Batch, Case, Machine, batches};
 type Outcome = Result<(), Box<dyn Error>>;
 
 fn main() -> ExitCode {
+    // The tests start this program as LLVM's process.
+    softwarp_llvm::serve_if_asked();
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["write", folder] => write(folder.as_ref()),

@@ -4,31 +4,60 @@ use std::collections::HashMap;
 
 use softwarp_engine::Engine;
 use softwarp_interp::Interpreter;
+use softwarp_jit::{Jit, Notice, Policy};
+use softwarp_llvm::Compiler;
 use softwarp_sweep::{Batch, Machine, Operands, batches};
 
-fn engines() -> Vec<(String, Box<dyn Engine>)> {
-    let mut engines: Vec<(String, Box<dyn Engine>)> = Vec::new();
-    for vectors in Interpreter::available_vectors() {
-        engines.push((format!("interpreter on {vectors}"), Box::new(Interpreter::with_vectors(vectors).unwrap())));
-    }
-    engines
+type Engines = Vec<(String, Box<dyn Engine>)>;
+
+fn interpreters() -> Engines {
+    let engine = |vectors| Box::new(Interpreter::with_vectors(vectors).unwrap()) as _;
+    Interpreter::available_vectors()
+        .into_iter()
+        .map(|vectors| (format!("interpreter on {vectors}"), engine(vectors)))
+        .collect()
+}
+
+/// `cargo test` builds the example that serves as LLVM's process, unless it is told to build only some targets.
+fn jit() -> Engines {
+    let helper = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/record");
+    let compiler = Compiler::find(&helper, None).unwrap();
+    let listener = |notice: Notice| {
+        if let Notice::Interpreted { reason, .. } = notice {
+            panic!("the JIT left a kernel to the interpreter: {reason}");
+        }
+    };
+    vec![("JIT".into(), Box::new(Jit::new(Interpreter::new(), Policy::Always, || Ok(compiler), Box::new(listener))))]
 }
 
 #[test]
-fn every_form_gives_what_the_card_gave() {
+fn the_interpreter_gives_what_the_card_gave() {
+    sweep(&interpreters(), |_| true);
+}
+
+/// Without the forms on bytes, which are over half of all and lower to operations that the others cover.
+#[test]
+fn the_jit_gives_what_the_card_gave() {
+    sweep(&jit(), |batch| batch.operands != Operands::Bytes);
+}
+
+fn sweep(engines: &Engines, is_wanted: fn(&Batch) -> bool) {
     let mut recorded: HashMap<&str, u32> = include_str!("../h100.txt")
         .lines()
         .map(|line| line.split_once(' ').unwrap())
         .map(|(hash, form)| (form, u32::from_str_radix(hash, 16).unwrap()))
         .collect();
-    let (machine, engines) = (Machine::new().unwrap(), engines());
+    let machine = Machine::new().unwrap();
     let (mut operands, mut wrong) = (HashMap::new(), Vec::new());
     for batch in batches() {
         let cases = operands.entry(batch.operands).or_insert_with(|| batch.operands.cases());
         let take = |text: &str| recorded.remove(text).unwrap_or_else(|| panic!("not recorded: {text}"));
         let hashes: Vec<u32> = batch.forms.iter().map(|form| form.text.as_str()).map(take).collect();
+        if !is_wanted(&batch) {
+            continue;
+        }
         let kernel = batch.lower().unwrap();
-        for (name, engine) in &engines {
+        for (name, engine) in engines {
             let results = machine.run(&**engine, &kernel, batch.forms.len(), cases).unwrap();
             for ((form, &hash), results) in batch.forms.iter().zip(&hashes).zip(results.chunks(cases.len())) {
                 if form.hash(cases, results) != hash {
@@ -44,7 +73,7 @@ fn every_form_gives_what_the_card_gave() {
 /// Each line is a form, its operands and its result, in hexadecimal.
 #[test]
 fn results_that_the_manual_leaves_open_are_the_cards() {
-    let (machine, engines) = (Machine::new().unwrap(), engines());
+    let (machine, engines) = (Machine::new().unwrap(), interpreters().into_iter().chain(jit()).collect::<Engines>());
     let number = |text: &str| u64::from_str_radix(text, 16).unwrap();
     for line in include_str!("edge-cases.txt").lines().filter(|line| !line.starts_with('#')) {
         let (form, rest) = line.split_once(": ").unwrap();

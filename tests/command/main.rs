@@ -12,6 +12,7 @@ mod doctor;
 mod engines;
 mod folder;
 mod lessons;
+mod model;
 mod profile;
 mod run;
 mod signals;

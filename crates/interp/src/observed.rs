@@ -244,12 +244,14 @@ impl PendingAccess for Pending<'_> {
     }
 
     fn peek(&self, space: Space, address: u64, bytes: &mut [u8]) -> bool {
-        let read = |(byte, address): (&mut u8, u64)| {
-            let place = self.machine.locate(space, address, 1, false, 0).ok()?;
-            // SAFETY: `locate` has checked the byte.
-            *byte = unsafe { place.pointer.read_volatile() };
-            matches!(place.space, Space::Global | Space::Shared).then_some(())
+        let located = self.machine.locate(space, address, bytes.len() as u32, false, 0).ok();
+        let Some(place) = located.filter(|place| matches!(place.space, Space::Global | Space::Shared)) else {
+            return false;
         };
-        bytes.iter_mut().zip(address..).all(|pair| read(pair).is_some())
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            // SAFETY: `locate` has checked the bytes, which are contiguous in these spaces.
+            *byte = unsafe { place.pointer.add(index).read_volatile() };
+        }
+        true
     }
 }

@@ -43,6 +43,10 @@ impl Stamp {
         self.0 & WRITE != 0
     }
 
+    pub fn as_read(self) -> Stamp {
+        Stamp(self.0 & !WRITE)
+    }
+
     pub fn strength(self) -> Strength {
         [Strength::Plain, Strength::Signal, Strength::Block, Strength::Device][(self.0 >> STRENGTH_SHIFT) as usize & 3]
     }

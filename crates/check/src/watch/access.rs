@@ -168,6 +168,12 @@ impl Visit<'_> {
         }
     }
 
+    /// One byte of what a lane of a store writes.
+    pub fn stored_byte(&self, lane: usize, index: usize) -> u8 {
+        let element = usize::from(self.site.access.bytes);
+        (self.pending.argument(1 + index / element).get(lane) >> (8 * (index % element))) as u8
+    }
+
     /// Whether the access can acquire or release.
     #[inline(always)]
     pub fn synchronizes(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
-use softwarp_ir::{LaneMask, Order, Scope};
+use softwarp_ir::{LaneMask, Order, Scope, Space};
 use softwarp_protocol::finding::{self, AccessKind, Problem};
 
 use super::access::{Target, Visit};
@@ -83,6 +83,8 @@ impl Visit<'_> {
         let (is_plain_read, finds_races) = (reads && !is_strong, self.block.checker.finds_races);
         // Across a fence, later readers matter too: a write may be ordered after just the early ones.
         let may_settle = is_plain_read && self.bytes() >= 4 && !self.block.running.sites.has_fences;
+        let may_be_idle =
+            !reads && !is_strong && self.block.running.sites.kernel.polls && !self.block.checker.same_value_races;
         let is_host_visible = allocation.is_host_visible();
         if is_host_visible
             && self.site.includes_host()
@@ -129,8 +131,10 @@ impl Visit<'_> {
             }
             if state.enter(era) && finds_races {
                 state.cells.thin_out(view.past);
+                let is_idle = may_be_idle && state.contents.is_defined(run.range()) && self.changes_nothing(run);
+                let view = View { stamp: if is_idle { view.stamp.as_read() } else { view.stamp }, ..view };
                 let trial = &mut Trial { visit: self, target, origin: page.origin, format: &format, view: &view };
-                if !reads {
+                if view.stamp.writes() {
                     state.cells.write(&view, run, trial);
                 } else if state.cells.read(&view, run, trial)
                     && may_settle
@@ -183,6 +187,15 @@ impl Visit<'_> {
             }
         }
         left
+    }
+
+    /// Whether every lane of the run stores what is there already.
+    fn changes_nothing(&self, run: Run) -> bool {
+        run.elements().all(|(lane, _)| {
+            let present = &mut [0; 32][..run.bytes];
+            self.pending.peek(Space::Global, self.address(lane), present)
+                && present.iter().enumerate().all(|(index, &byte)| byte == self.stored_byte(lane, index))
+        })
     }
 
     /// What a flag does without fences.

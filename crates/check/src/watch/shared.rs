@@ -1,7 +1,9 @@
 //! Accesses to shared memory, whose shadow is the block's own.
 //!
-//! Between two barriers, most variables are either written or read. So reads of a variable that has not been written since
-//! the last barrier are only logged, and reach its cells if a write comes before the next barrier.
+//! Between two barriers, many variables are only read, or only updated atomically. Such accesses are merely logged, and
+//! reach the variable's cells if one of another kind comes before the next barrier.
+
+use std::ops::Range;
 
 use softwarp_ir::{LaneMask, WARP_SIZE, window};
 use softwarp_protocol::finding::{self, AccessKind};
@@ -9,12 +11,12 @@ use softwarp_protocol::finding::{self, AccessKind};
 use super::access::{Target, Visit};
 use super::trial::Trial;
 use crate::lanes::{first, runs};
-use crate::race::{Cells, Format, Run, View};
+use crate::race::{Cells, Format, Judge, Run, Stamp, Strength, View};
 use crate::shadow::Contents;
 use crate::sites::Sites;
 
 /// Keeps a log within the processor's second cache.
-const LOGGED_READS: usize = 2048;
+const LOGGED_ACCESSES: usize = 2048;
 
 pub(super) struct Shared {
     /// By rising address: the bytes that the card reserves, the static variables, and dynamic shared memory.
@@ -34,10 +36,10 @@ struct Variable {
     origin: u32,
     cells: Cells,
     contents: Contents,
-    log: Vec<Read>,
+    log: Vec<Logged>,
 }
 
-struct Read {
+struct Logged {
     view: View,
     lanes: LaneMask,
     bytes: u32,
@@ -121,13 +123,20 @@ impl Variable {
     fn shadow(&mut self, visit: &mut Visit, lanes: LaneMask, format: &Format, view: &View) {
         let (reads, finds_races) =
             (visit.site.kind == AccessKind::Read, visit.block.checker.finds_races && !self.is_reserved());
-        if self.log.last().is_some_and(|read| read.view.past != view.past) {
+        if self.log.last().is_some_and(|last| last.view.past != view.past) {
             self.log.clear();
         }
-        let is_logged = reads && self.log.len() < LOGGED_READS && !self.cells.has_writes_since(view.past);
+        let is_harmless = if reads {
+            !self.cells.has_writes_since(view.past)
+        } else {
+            view.stamp.strength() == Strength::Device && !self.cells.has_accesses_since(view.past)
+        };
+        let is_logged = is_harmless
+            && self.log.len() < LOGGED_ACCESSES
+            && self.log.last().is_none_or(|last| last.view.stamp.writes() != reads);
         if is_logged {
-            self.log.push(Read { view: *view, lanes, bytes: visit.bytes(), addresses: visit.low });
-            if self.contents.is_all_defined() && !visit.synchronizes() {
+            self.log.push(Logged { view: *view, lanes, bytes: visit.bytes(), addresses: visit.low });
+            if self.contents.is_all_defined() && visit.tainted == 0 && !visit.synchronizes() {
                 return;
             }
         } else if !self.log.is_empty() {
@@ -161,13 +170,33 @@ impl Variable {
 
     #[inline(always)]
     fn replay(&mut self) {
-        for Read { view, lanes, bytes, addresses } in &self.log {
+        for Logged { view, lanes, bytes, addresses } in &self.log {
             for run in runs(addresses, *lanes, *bytes) {
-                self.cells.note_read(view, Run { offset: run.offset - self.origin as usize, ..run });
+                let run = Run { offset: run.offset - self.origin as usize, ..run };
+                if view.stamp.writes() {
+                    self.cells.write(view, run, &mut NoConflict);
+                } else {
+                    self.cells.note_read(view, run);
+                }
             }
         }
         self.log.clear();
     }
+}
+
+/// For a log, in which nothing conflicts with anything.
+struct NoConflict;
+
+impl Judge for NoConflict {
+    fn is_ordered(&mut self, _: Stamp, _: usize) -> bool {
+        true
+    }
+
+    fn stores_same(&mut self, _: Stamp, _: usize, _: Range<usize>) -> bool {
+        false
+    }
+
+    fn race(&mut self, _: Stamp, _: usize, _: usize) {}
 }
 
 fn observe(visit: &mut Visit, lane: usize) {

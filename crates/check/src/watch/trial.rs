@@ -76,11 +76,6 @@ impl Trial<'_, '_> {
         }
         other.launch.is_none() && !earlier.writes() && site.signals() || timeline.precedes(&other, &own.work)
     }
-
-    fn stored_byte(&self, lane: usize, index: usize) -> u8 {
-        let element = usize::from(self.visit.site.access.bytes);
-        (self.visit.pending.argument(1 + index / element).get(lane) >> (8 * (index % element))) as u8
-    }
 }
 
 impl Judge for Trial<'_, '_> {
@@ -117,11 +112,11 @@ impl Judge for Trial<'_, '_> {
         // What lanes of this very instruction store is not in memory yet.
         let before = visit.event.lanes & ((1 << lane) - 1) & select(|other| visit.low[other] == visit.low[lane]);
         if let Some(other) = before.checked_ilog2() {
-            (skipped..).zip(&mut *present).for_each(|(index, byte)| *byte = self.stored_byte(other as usize, index));
+            (skipped..).zip(&mut *present).for_each(|(index, byte)| *byte = visit.stored_byte(other as usize, index));
         } else if !visit.pending.peek(if self.is_shared() { Space::Shared } else { Space::Global }, start, present) {
             return false;
         }
-        (skipped..).zip(present).all(|(index, byte)| *byte == self.stored_byte(lane, index))
+        (skipped..).zip(present).all(|(index, byte)| *byte == visit.stored_byte(lane, index))
     }
 
     #[cold]

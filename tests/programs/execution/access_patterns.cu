@@ -1,5 +1,6 @@
 // Array accesses of every shape that has a quick path, beside shapes that nearly have one, and barriers in blocks
 // that are preempted and that lose warps on the way. The host computes what each should give.
+// findings: barrier
 #include <cstdio>
 #include <vector>
 

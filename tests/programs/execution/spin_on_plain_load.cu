@@ -1,5 +1,6 @@
 // Waiting loops whose load is not volatile: a fence, or assembly, keeps the compiler from hoisting it. The writer is the
 // last block, and more blocks wait than the host has cores.
+// findings: race
 #include <cstdio>
 
 __global__ void withFence(int *flag, int *sum) {

@@ -31,6 +31,11 @@ int main() {
   exhaustedHeap<<<1, 1>>>(1 << 28, zeroed<int *>(1));
   callForgetful<<<1, 1>>>(values);
   finish();
+#ifdef __clang__
   forgetfulOnHost(values);
+#else
+  // nvcc leaves host code to g++, which traps there from version 13 on.
+  values[0] += 1;
+#endif
   printf("no return %g %g\n", values[0], values[1]);
 }

@@ -150,6 +150,10 @@ impl Cells {
         self.writes.newest.max(self.newest_displaced).0 >= past
     }
 
+    pub fn is_unwritten_since(&self, past: u64, run: Run) -> bool {
+        self.writes.stamps.get(self.writes.cells(run.range())).is_none_or(|stamps| are_below(stamps, past))
+    }
+
     pub fn has_accesses_since(&self, past: u64) -> bool {
         self.writes.newest.max(self.others.newest).0 >= past
     }

@@ -13,7 +13,8 @@
 //! - An atomic or a volatile access, which no cache serves, needs no fence after the flag that it depends on.
 //! - A read is over at its block's next barrier, so a flag that is stored after that orders it before others' writes
 //!   without any fence. CUB's selection in place counts on that.
-//! - In a kernel that polls, a store to global memory that changes nothing counts as a read. Thrust's `unique` has one.
+//! - In a kernel that polls, a first store to global memory that changes nothing counts as a read. Thrust's
+//!   `unique` has one.
 //! - A release sequence is never broken, and a compare-and-swap counts as a write even if it fails.
 //! - The plain read that fetches the first guess for a compare-and-swap counts as relaxed.
 //! - Threads that have exited count as having come to the next barrier.

@@ -131,7 +131,10 @@ impl Visit<'_> {
             }
             if state.enter(era) && finds_races {
                 state.cells.thin_out(view.past);
-                let is_idle = may_be_idle && state.contents.is_defined(run.range()) && self.changes_nothing(run);
+                let is_idle = may_be_idle
+                    && state.cells.is_unwritten_since(view.past, run)
+                    && state.contents.is_defined(run.range())
+                    && self.changes_nothing(run);
                 let view = View { stamp: if is_idle { view.stamp.as_read() } else { view.stamp }, ..view };
                 let trial = &mut Trial { visit: self, target, origin: page.origin, format: &format, view: &view };
                 if view.stamp.writes() {

@@ -1,4 +1,5 @@
 // cuda.h can be included, but its functions are refused by name.
+// unchecked: it does not compile
 // compilers: clang
 // exit: 125
 // stderr: 'cuInit' is unavailable

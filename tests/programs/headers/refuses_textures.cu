@@ -1,4 +1,5 @@
 // A built-in function that the headers lack is refused by name.
+// unchecked: it does not compile
 // compilers: clang
 // exit: 125
 // stderr: tex2D

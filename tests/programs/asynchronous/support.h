@@ -6,13 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#define CHECK(call)                                   \
-  do {                                                \
-    if (int code_ = (int)(call)) {                    \
-      printf("line %d: error %d\n", __LINE__, code_); \
-      exit(1);                                        \
-    }                                                 \
-  } while (0)
+#include "../support/check.h"
 
 template <class T> struct Buffer {
   T *data;

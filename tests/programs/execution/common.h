@@ -5,13 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CHECK(call)                                   \
-  do {                                                \
-    if (int code_ = (int)(call)) {                    \
-      printf("line %d: error %d\n", __LINE__, code_); \
-      exit(1);                                        \
-    }                                                 \
-  } while (0)
+#include "../support/check.h"
 
 template <class T> T *zeroed(size_t count) {
   T *pointer;

@@ -8,58 +8,7 @@
 #include <cstdlib>
 #include <vector>
 
-#define CHECK(call)                                   \
-  do {                                                \
-    if (int code_ = (int)(call)) {                    \
-      printf("line %d: error %d\n", __LINE__, code_); \
-      exit(1);                                        \
-    }                                                 \
-  } while (0)
-
-// An array in device memory, zeroed or copied from the host.
-template <class T> struct DeviceArray {
-  T *ptr;
-  size_t size;
-
-  explicit DeviceArray(size_t n) : size(n) {
-    CHECK(cudaMalloc(&ptr, n * sizeof(T)));
-    CHECK(cudaMemset(ptr, 0, n * sizeof(T)));
-  }
-
-  explicit DeviceArray(const std::vector<T> &v) : size(v.size()) {
-    CHECK(cudaMalloc(&ptr, size * sizeof(T)));
-    CHECK(cudaMemcpy(ptr, v.data(), size * sizeof(T), cudaMemcpyHostToDevice));
-  }
-
-  DeviceArray(const DeviceArray &) = delete;
-
-  ~DeviceArray() { cudaFree(ptr); }
-
-  operator T *() const { return ptr; }
-
-  std::vector<T> host() const {
-    std::vector<T> v(size);
-    CHECK(cudaGetLastError());
-    CHECK(cudaMemcpy(v.data(), ptr, size * sizeof(T), cudaMemcpyDeviceToHost));
-    return v;
-  }
-};
-
-// Prints the FNV-1a hash of the bytes of v.
-template <class T> void printHash(const char *name, const std::vector<T> &v) {
-  unsigned long long hash = 0xcbf29ce484222325;
-  for (size_t i = 0; i < v.size() * sizeof(T); i++)
-    hash = (hash ^ reinterpret_cast<const uint8_t *>(v.data())[i]) * 0x100000001b3;
-  printf("%s %016llx\n", name, hash);
-}
-
-template <class T> void printValues(const char *name, const std::vector<T> &v) {
-  printf("%s", name);
-  for (T x : v) printf(" %.17g", (double)x);
-  printf("\n");
-}
-
-void printStatus(const char *name, cudaError_t e) { printf("%s %d %s\n", name, e, cudaGetErrorName(e)); }
+#include "../support/arrays.h"
 
 namespace cg = cooperative_groups;
 

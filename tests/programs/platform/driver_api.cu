@@ -7,29 +7,7 @@
 #include <cuda.h>
 #include <vector>
 
-#define CHECK(call)                                   \
-  do {                                                \
-    if (int code_ = (int)(call)) {                    \
-      printf("line %d: error %d\n", __LINE__, code_); \
-      exit(1);                                        \
-    }                                                 \
-  } while (0)
-
-// Prints the FNV-1a hash of the bytes of v.
-template <class T> void printHash(const char *name, const std::vector<T> &v) {
-  unsigned long long hash = 0xcbf29ce484222325;
-  for (size_t i = 0; i < v.size() * sizeof(T); i++)
-    hash = (hash ^ reinterpret_cast<const uint8_t *>(v.data())[i]) * 0x100000001b3;
-  printf("%s %016llx\n", name, hash);
-}
-
-void printVerdict(const char *name, bool ok) { printf("%s %s\n", name, ok ? "ok" : "WRONG"); }
-
-template <class T, class F> std::vector<T> tabulate(int n, F f) {
-  std::vector<T> v(n);
-  for (int i = 0; i < n; i++) v[i] = T(f(i));
-  return v;
-}
+#include "../support/arrays.h"
 
 const char *PTX = R"(
 .version 7.0

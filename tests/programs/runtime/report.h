@@ -5,13 +5,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#define CHECK(call)                                   \
-  do {                                                \
-    if (int code_ = (int)(call)) {                    \
-      printf("line %d: error %d\n", __LINE__, code_); \
-      exit(1);                                        \
-    }                                                 \
-  } while (0)
+#include "../support/check.h"
 
 inline void printStatus(const char *name, cudaError_t e) { printf("%s: %s\n", name, cudaGetErrorName(e)); }
 

@@ -3,29 +3,25 @@
 
 use std::mem::offset_of;
 
-use softwarp_ir::{Access, Class, Instruction, Operation, Order};
+use softwarp_ir::{Access, Class, Instruction, Order};
 use softwarp_memory::DEVICE_BIT;
 
+use super::reach::Reach;
 use super::text::{I32, I64, Label, POINTER, Value};
 use super::transfer::{Spread, Transfer};
 use super::values::Held;
 use super::{Emitter, field};
 use crate::frame::Frame;
 use crate::plan::shape::{Affine, Shape};
-use crate::plan::traversal::{gangs_in_a_row, is_global};
 
 /// Lanes further apart than this are treated as unrelated.
 const WIDEST_SPAN: i64 = 1 << 30;
 const PREFETCH_DISTANCE: i64 = 128;
 
-/// Accesses through one register share a check if their offsets are closer than this.
-const NEAR: u32 = 1 << 16;
-
 /// One test for the accesses of one size through an affine address, between two offsets.
 #[derive(Clone, Copy)]
 pub struct Checked {
-    total: u32,
-    offsets: (i32, i32),
+    reach: Reach,
     is_valid: Value,
     /// How far into the window the lowest lane is, at the lowest offset.
     place: Value,
@@ -62,7 +58,7 @@ impl Emitter<'_> {
             {
                 let checked = self.check_affine(&transfer, affine, rest);
                 self.t.require(checked.is_valid, slow);
-                let place = self.t.with("add", checked.place, (access.offset - checked.offsets.0) as u64);
+                let place = self.t.with("add", checked.place, (access.offset - checked.reach.low) as u64);
                 self.in_window(&transfer, place, &offsets);
             }
             (&Shape::Indexed { signed, scale }, Some(indexes))
@@ -99,38 +95,23 @@ impl Emitter<'_> {
     /// The test that covers this access, and with it those in `rest` that are like it.
     fn check_affine(&mut self, transfer: &Transfer, affine: &Affine, rest: &[Instruction]) -> Checked {
         let (t, access, address) = (self.t, transfer.access, &transfer.arguments[0]);
-        let (register, total) = (transfer.instruction.arguments[0].register(), access.total_bytes());
-        let is_near =
-            |offset: i32| offset.abs_diff(access.offset) < NEAR && offset.abs_diff(access.offset).is_multiple_of(total);
         // A row is less aligned than other accesses of its size.
-        let register = register.filter(|_| transfer.alignment() == transfer.total());
-        let covers = |known: &Checked| {
-            let (low, high) = known.offsets;
-            known.total == total && (low..=high).contains(&access.offset) && is_near(low)
-        };
-        if let Some(known) = register.and_then(|register| self.checked.get(&register).copied()).filter(covers) {
+        let register =
+            transfer.instruction.arguments[0].register().filter(|_| transfer.alignment() == transfer.total());
+        let known = register.and_then(|register| self.checked.get(&register));
+        if let Some(&known) = known.filter(|known| known.reach.covers(access)) {
             return known;
         }
-        let keeps = |other: &&Instruction| register.is_some_and(|register| !other.results.contains(&register));
-        let later = [transfer.instruction].into_iter().chain(rest).take_while(keeps);
-        let alike = later.filter(|other| is_global(other) && other.arguments[0].register() == register);
-        let (low, high) = alike.fold((access.offset, access.offset), |(low, high), other| match other.operation {
-            Operation::Load(other) | Operation::Store(other)
-                if other.total_bytes() == total && is_near(other.offset) =>
-            {
-                (low.min(other.offset), high.max(other.offset))
-            }
-            _ => (low, high),
-        });
+        let (reach, _) = Reach::of(transfer.instruction, access, if register.is_some() { rest } else { &[] });
         let (lowest, highest) = affine.range();
-        let start = t.with("add", address.main, lowest.wrapping_add(low.into()) as u64);
-        let span = highest - lowest + i64::from(high - low) + transfer.total();
+        let start = t.with("add", address.main, lowest.wrapping_add(reach.low.into()) as u64);
+        let span = highest - lowest + i64::from(reach.high - reach.low) + transfer.total();
         let (mut is_valid, place) = self.place_in_window(start, span, transfer.alignment());
         if let (Some(wrap), Some(room)) = (&affine.wrap, address.extra) {
             let (needed, never) = (wrap.thresholds.iter().copied().max().unwrap_or(0), is_valid.ty.constant(0));
             is_valid = t.select(t.compare("uge", room, I32.constant(needed as u64)), is_valid, never);
         }
-        let checked = Checked { total, offsets: (low, high), is_valid, place };
+        let checked = Checked { reach, is_valid, place };
         self.checked.extend(register.map(|register| (register, checked)));
         checked
     }
@@ -156,8 +137,7 @@ impl Emitter<'_> {
     fn try_streaming(&self, transfer: &Transfer, place: Value) {
         let (t, bytes) = (self.t, transfer.total() as u64 * self.width() as u64);
         // Half a cache line will do if the other half is the next gang's.
-        let unit =
-            if self.suspensions.allows_strips() && gangs_in_a_row(self.plan) < self.plan.gangs() { 32 } else { 64 };
+        let unit = if self.gangs_in_a_row() < self.plan.gangs() as u64 { 32 } else { 64 };
         let is_output = |address| self.outputs.contains(&(self.block, address));
         if !transfer.is_store() || bytes < unit || !transfer.instruction.arguments[0].register().is_some_and(is_output)
         {

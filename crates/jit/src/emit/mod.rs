@@ -9,6 +9,7 @@ mod integer;
 mod matrix;
 mod outcall;
 mod private;
+mod reach;
 mod rounds;
 mod rows;
 mod text;
@@ -112,8 +113,8 @@ struct Emitter<'a> {
     held: FxHashMap<Reg, Held>,
     /// The parts of the registers that pass between blocks.
     variables: FxHashMap<Reg, Vec<Variable>>,
-    /// For a register with a shared address: the access size and the range of offsets that have been checked.
-    verified: FxHashMap<Reg, (u32, i32, i32)>,
+    /// For a register with a shared address: the accesses that have been checked.
+    verified: FxHashMap<Reg, reach::Reach>,
     /// The same for a register with a global address.
     checked: FxHashMap<Reg, global::Checked>,
     /// What loads have given that were done before their time, by the number of instructions that follow them.

@@ -1,12 +1,10 @@
 //! Accesses to shared and local memory, which only this host thread can see.
 
 use softwarp_interp::SHARED_GUARD_BYTES;
-use softwarp_ir::{
-    Access, AtomicOp, Class, FloatMode, FloatOp, FloatType, Instruction, IntOp, IntType, Op, Operation, Space,
-    WARP_SIZE,
-};
+use softwarp_ir::{Access, AtomicOp, Class, FloatMode, FloatOp, FloatType, Instruction, IntOp, IntType, Op, WARP_SIZE};
 
 use super::global::aligned_offsets;
+use super::reach::Reach;
 use super::text::{I32, I64, Label, Value};
 use super::transfer::{Spread, Transfer};
 use super::values::Held;
@@ -185,38 +183,19 @@ impl Emitter<'_> {
         let (t, access, base) = (self.t, transfer.access, &transfer.arguments[0]);
         let register = transfer.instruction.arguments[0].register();
         let total = access.total_bytes();
-        let is_near =
-            |offset: i32, other: i32| offset.abs_diff(other) < 1 << 20 && offset.abs_diff(other).is_multiple_of(total);
-        let covered = register.and_then(|register| self.verified.get(&register).copied());
-        let covered = covered.filter(|&(size, low, high)| {
-            size == total && (low..=high).contains(&access.offset) && is_near(access.offset, low)
-        });
+        let known = register.and_then(|register| self.verified.get(&register).copied());
         let (lowest_lane, highest_lane) = affine.range();
         // 32-bit addresses wrap. The lowest lane of the lowest access is near shared memory, so it is the one to extend.
         let pointer = |low: i32| {
             let lowest = t.resize(t.with("add", base.main, (i64::from(low) + lowest_lane) as u64), I64, true);
             t.offset(t.index(SHARED, lowest, 1), i64::from(access.offset) - i64::from(low) - lowest_lane)
         };
-        if let Some((_, low, _)) = covered {
-            return pointer(low);
+        if let Some(known) = known.filter(|known| known.covers(access)) {
+            return pointer(known.low);
         }
 
-        let mut extremes = [(access, transfer.instruction); 2];
-        let redefines =
-            |instruction: &Instruction| register.is_none_or(|register| instruction.results.contains(&register));
-        let later = if redefines(transfer.instruction) { &[] } else { rest };
-        for instruction in later.iter().take_while(|instruction| !redefines(instruction)) {
-            if let Operation::Load(other) | Operation::Store(other) = instruction.operation
-                && (other.space, other.total_bytes(), instruction.arguments[0].register())
-                    == (Space::Shared, total, register)
-                && is_near(other.offset, access.offset)
-            {
-                extremes[0] = std::cmp::min_by_key(extremes[0], (other, instruction), |found| found.0.offset);
-                extremes[1] = std::cmp::max_by_key((other, instruction), extremes[1], |found| found.0.offset);
-            }
-        }
-        let [low, high] = extremes.map(|extreme| extreme.0.offset);
-        self.verified.extend(register.map(|register| (register, (total, low, high))));
+        let (reach @ Reach { low, high, .. }, extremes) = Reach::of(transfer.instruction, access, rest);
+        self.verified.extend(register.map(|register| (register, reach)));
         let start = i64::from(low) + lowest_lane;
         let span = i64::from(high) + highest_lane - start + i64::from(total);
         let is_aligned = affine.base.count >= total.ilog2()
@@ -234,7 +213,7 @@ impl Emitter<'_> {
                 slow,
             );
             t.place(slow);
-            for (_, instruction) in extremes.into_iter().take(if low == high { 1 } else { 2 }) {
+            for instruction in extremes.into_iter().take(if low == high { 1 } else { 2 }) {
                 self.call_interpreter(instruction, std::slice::from_ref(base), true, true);
             }
             t.enter(fine);

@@ -149,6 +149,11 @@ impl Gang {
 }
 
 impl Emitter<'_> {
+    /// How many gangs of one block run before those of another may.
+    pub(super) fn gangs_in_a_row(&self) -> u64 {
+        self.gang.strip.as_ref().map_or(self.plan.gangs() as u64, |strip| strip.gangs_in_a_row)
+    }
+
     pub(super) fn rounds(&mut self) {
         let t = self.t;
         self.dispatch();
@@ -159,7 +164,7 @@ impl Emitter<'_> {
             t.store(I32.constant(EXITED.into()), gang.context);
         }
         t.enter(gang.next);
-        let gangs = gang.strip.as_ref().map_or(self.plan.gangs() as u64, |strip| strip.gangs_in_a_row);
+        let gangs = self.gangs_in_a_row();
         if gangs > 1 {
             repeat(t, gang.number, 1, I32.constant(gangs), gang.turn);
         }

@@ -17,6 +17,7 @@ mod debug;
 mod diff;
 mod doctor;
 mod failure;
+mod make;
 mod merge;
 mod offload;
 mod opencl;

@@ -18,7 +18,7 @@ use crate::cache::{Cache, children};
 use crate::clients::{Clients, nvrtc_links};
 use crate::compiler::{Compiler, folders_in};
 use crate::failure::{Context, Result};
-use crate::{offload, opencl};
+use crate::{make, offload, opencl};
 
 /// A file in each of our toolkits that names the real compiler, or is empty.
 const COMPILER_FILE: &str = "softwarp-compiler";
@@ -99,6 +99,7 @@ pub fn environment(
         ("CUDACXX", home.join("bin/nvcc").into()),
     ];
     variables.extend(clients.variables(cache, runtime, settings)?);
+    variables.extend(make::variable(&home));
     variables.extend(offload::variables());
     variables.extend(opencl::variables(cache, runtime, settings)?);
     if settings.profile.is_some() {
@@ -130,9 +131,10 @@ pub fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Re
     let headers = (&ours, &nvidias, changed);
     let key = (&softwarp, real, fs::metadata(real).and_then(|found| found.modified()).ok(), &headers, &runtime.folder);
     let is_whole = |folder: &Path| {
-        ["bin/nvcc", "lib64", OWN_LIBRARIES, COMPILER_FILE].iter().all(|path| folder.join(path).exists())
+        ["bin/nvcc", "lib64", OWN_LIBRARIES, COMPILER_FILE, make::SHELL].iter().all(|path| folder.join(path).exists())
     };
-    cache.folder("toolkits", key, is_whole, |draft, _| {
+    cache.folder("toolkits", key, is_whole, |draft, home| {
+        make::write(draft, home)?;
         // A compiler that we cannot use says so when a build calls it. Programs that compile nothing still run.
         let major = compiler.and_then(|compiler| compiler.runtime().ok()).unwrap_or(13);
         match &nvidias {

@@ -233,7 +233,7 @@ impl Build<'_> {
         })?;
         fs::write(&ir, redirected).cannot(action)?;
         let mut command = self.driver.compiler.command();
-        command.args(&self.flags.common).args(["-Qunused-arguments", "-w", "-x", "ir"]).arg(ir);
+        command.args(&self.flags.common).args(&self.flags.host).args(["-Qunused-arguments", "-w", "-x", "ir"]).arg(ir);
         self.execute(command.args(["-c", "-o"]).arg(object))
     }
 
@@ -263,6 +263,12 @@ impl Build<'_> {
     fn explain_absent_header(&self, source: Source) {
         let Ok(output) = self.pass(source, source.passes()[0]).args(["-M", "-MG"]).output() else { return };
         let files = depfile::parse(&String::from_utf8_lossy(&output.stdout));
+        if files.iter().any(|file| file == "omp.h" && !Path::new(file).exists()) {
+            let major = self.driver.version.major;
+            return tell(&format!(
+                "clang needs its own OpenMP (Debian, Ubuntu: `sudo apt-get install libomp-{major}-dev`)"
+            ));
+        }
         let is_nvidias = |file: &str| NVIDIA_HEADERS.split(' ').any(|start| file.starts_with(start));
         let Some(header) = files.iter().find(|file| is_nvidias(file) && !Path::new(file).exists()) else { return };
         if CCCL_HEADERS.iter().any(|start| header.starts_with(start)) && find_cccl().is_none() {
@@ -289,9 +295,7 @@ impl Build<'_> {
             command.args(&self.flags.cxx);
         }
         command.args(&self.flags.common);
-        if pass == Pass::Device {
-            command.args(&self.flags.device);
-        }
+        command.args(if pass == Pass::Device { &self.flags.device } else { &self.flags.host });
         let language = match source.language {
             Language::Cuda => "cuda",
             Language::Cxx => "c++",

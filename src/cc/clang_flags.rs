@@ -2,6 +2,7 @@
 
 use super::architecture::Architecture;
 use super::arguments::{Argument, Arguments, split_list, split_words};
+use super::host;
 use crate::failure::{Result, usage};
 
 /// Read where they matter: by the driver, or at the end of [`Flags::translate`].
@@ -12,7 +13,7 @@ const READ_ELSEWHERE: &str = "archiver-binary compile cudadevrt cudart default-s
     prec-div prec-sqrt ptx relocatable-device-code use_fast_math verbose x cubin fatbin keep keep-dir save-temps";
 
 /// These steer NVIDIA's own tools, or ask for what clang always does.
-const WITHOUT_EFFECT: &str = "allow-unsupported-compiler brief-diagnostics compiler-bindir compress-mode cudafe-options \
+const WITHOUT_EFFECT: &str = "allow-unsupported-compiler brief-diagnostics compress-mode cudafe-options \
     device-entity-has-hidden-visibility diag-error diag-suppress diag-warn display-error-number expt-extended-lambda \
     expt-relaxed-constexpr extended-lambda extra-device-vectorization fatbin-options forward-unknown-opts \
     forward-unknown-to-host-compiler forward-unknown-to-host-linker jobserver jump-table-density \
@@ -56,6 +57,8 @@ pub struct Flags {
     pub cxx: Vec<String>,
     /// For both passes over a CUDA source.
     pub cuda: Vec<String>,
+    /// For everything but the device pass.
+    pub host: Vec<String>,
     /// Last in the device pass, to undo what the user asked of the host's code.
     pub device: Vec<String>,
     /// For turning the device's LLVM IR into PTX, when that is a step of its own.
@@ -106,6 +109,7 @@ impl Flags {
             "library" | "library-path" => self.link.extend(each(&format!("-{short}"))),
             "shared" => add(&mut self.link, &["-shared"]),
             "compiler-options" => self.add_host(&shell_words()?),
+            "compiler-bindir" => self.add_host(&host::implied_flags(value)?),
             "linker-options" => self.link.extend(shell_words()?.into_iter().flat_map(|word| ["-Xlinker".into(), word])),
             "optimize" => self.common.push(format!("-O{value}")),
             "debug" | "profile" => self.add_host(&[format!("-{short}")]),
@@ -114,7 +118,7 @@ impl Flags {
             "std" | "ftemplate-depth" | "ftemplate-backtrace-limit" => self.cxx.push(format!("-{short}={value}")),
             "no-exceptions" => add(&mut self.cxx, &["-fno-exceptions"]),
             "disable-warnings" | "Wreorder" | "Wno-deprecated-declarations" => self.common.push(format!("-{short}")),
-            // The two compilers warn of different things, and a build that passes with nvcc should pass here.
+            // For the reason at `host::makes_warnings_fatal`.
             "Werror" => {}
             _ if READ_ELSEWHERE.split(' ').chain(WITHOUT_EFFECT.split(' ')).any(|name| name == long) => {}
             _ => return Err(usage(format!("-{short} needs nvcc, and the compiler in use is clang"))),
@@ -124,9 +128,14 @@ impl Flags {
 
     /// The host compiler is also the one that links.
     fn add_host(&mut self, words: &[impl AsRef<str>]) {
-        for word in words.iter().map(AsRef::as_ref) {
-            let is_standard = word.starts_with("-std=") && word.contains("++");
-            add(if is_standard { &mut self.cxx } else { &mut self.common }, &[word]);
+        let is_kept = |word: &&str| !host::makes_warnings_fatal(word) && !host::only_tunes_gcc(word);
+        for word in words.iter().map(AsRef::as_ref).filter(is_kept) {
+            let flags = match word {
+                _ if word.starts_with("-std=") && word.contains("++") => &mut self.cxx,
+                _ if host::is_for_the_cpu(word) => &mut self.host,
+                _ => &mut self.common,
+            };
+            add(flags, &[word]);
             add(&mut self.link, &[word]);
         }
     }

@@ -12,6 +12,7 @@ pub mod depfile;
 mod device_link;
 pub mod gcc;
 mod hip;
+mod host;
 mod managed;
 mod nvcc;
 mod nvrtc;

@@ -118,6 +118,20 @@ fn nvcc_12_gets_the_runtime_of_its_version() {
 }
 
 #[test]
+fn clang_takes_what_was_meant_for_gcc() {
+    let folder = Folder::new(Compiler::Clang);
+    folder.write_script("mpicxx", "echo g++ -DFROM_WRAPPER=5 -lm");
+    let main = r#"#include <cstdio>
+        __global__ void print(int n) { int unused; printf("%d\n", n + FROM_WRAPPER); }
+        int main() { print<<<1, 1>>>(2); return cudaDeviceSynchronize(); }"#;
+    folder.write("main.cu", main);
+    let flags = "-Wall,-Werror,-fno-gnu-unique,-finstrument-functions,-ftrapv";
+    folder.sh(&format!("softwarp cc -ccbin ./mpicxx -Xcompiler {flags} main.cu && ./a.out")).prints("7\n");
+    folder.write_script("mpicxx", "exit 1");
+    folder.sh("softwarp cc -ccbin ./mpicxx main.cu").exits(2).says("does not answer -show");
+}
+
+#[test]
 fn clang_refuses_what_only_nvcc_can_do() {
     let folder = Folder::new(Compiler::Clang);
     folder.sh("softwarp cc -optix-ir squares.cu").exits(2).says("-optix-ir needs nvcc");

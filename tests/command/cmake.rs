@@ -44,6 +44,25 @@ fn gcc_finds_the_runtime_without_being_told_its_folder() {
 }
 
 #[test]
+fn a_makefile_may_name_the_usual_place_of_the_toolkit() {
+    let folder = Folder::new(Compiler::Clang);
+    folder.write("count.cpp", "#include <cuda_runtime.h>\nint count(int *n) { return cudaGetDeviceCount(n); }");
+    let rules = "TOP = /usr/local/cuda-11.8\n\
+        RELEASE := $(shell /opt/cuda/bin/nvcc --version | grep -o 'release 13')\n\
+        test:\n\
+        \t@g++ -I $(TOP)/include -c count.cpp && \"$(TOP)\"/bin/nvcc -c squares.cu\n\
+        \t@$(MAKE) -s link\n\
+        \t@./a.out; echo $(RELEASE) $(MAKEFILE_LIST) $(TOP)/lib64 /home$(TOP)/bin/nvcc\n\
+        link:\n\
+        \t/usr/local/cuda/bin/nvcc squares.o count.o -L$(TOP)/lib64\n\
+        %::\n\
+        \t@test $@ = Makefile\n";
+    folder.write("Makefile", rules);
+    let unchanged = "Makefile /usr/local/cuda-11.8/lib64 /home/usr/local/cuda-11.8/bin/nvcc";
+    folder.sh("softwarp run make test").prints(&format!("{SQUARES}release 13 {unchanged}\n")).is_quiet();
+}
+
+#[test]
 fn clang_makes_images_for_the_driver_and_keeps_ptx() {
     let folder = Folder::new(Compiler::Clang);
     folder.sh("softwarp cc loader.c -lcuda -o loader && softwarp cc -fatbin squares.cu").exits(0);

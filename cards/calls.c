@@ -113,6 +113,21 @@ FREE(cudaHostUnregister)
 FREE(cuMemHostUnregister)
 BEFORE(int, cuMemUnmap, (void *at, size_t size), (at, size), remove_buffer(at))
 
+AFTER(cudaDeviceSynchronize, (void), (), after_wait())
+AFTER(cuCtxSynchronize, (void), (), after_wait())
+AFTER(cudaEventSynchronize, (void *event), (event), after_wait())
+AFTER(cuEventSynchronize, (void *event), (event), after_wait())
+
+// A copy of rows counts from its first byte to its last.
+static size_t extent(size_t pitch, size_t width, size_t rows) { return width && rows ? pitch * (rows - 1) + width : 0; }
+
+AFTER(cublasGetVector, (int n, int each, void *from, int step, void *to, int other), (n, each, from, step, to, other),
+      after_copy(to, from, extent((size_t)step * each, each, n)))
+AFTER(cublasGetMatrix, (int rows, int columns, int each, void *from, int step, void *to, int other),
+      (rows, columns, each, from, step, to, other), after_copy(to, from, extent((size_t)step * each, (size_t)rows * each, columns)))
+
+#define ROWS_PARAMETERS void *to, size_t other, void *from, size_t pitch, size_t width, size_t rows, int kind
+#define ROWS to, other, from, pitch, width, rows, kind
 #define RUNTIME_LAUNCH(name, fallback)                                                                  \
     LAUNCH(name, (void *kernel, Dimensions grid, Dimensions block, void **values, size_t shared, void *stream), \
            (kernel, grid, block, values, shared, stream), kernel, stream ?: fallback, 1)
@@ -144,6 +159,12 @@ BEFORE(int, cuMemUnmap, (void *at, size_t size), (at, size), remove_buffer(at))
     POOL(cuMemAllocAsync##S, cuMemAllocFromPoolAsync##S, cuMemFreeAsync##S, fallback)                                 \
     COPY(cudaMemcpy##D, (void *to, void *from, size_t size, int kind), (to, from, size, kind))                        \
     COPY(cudaMemcpyAsync##S, (void *to, void *from, size_t size, int kind, void *s), (to, from, size, kind, s))       \
+    AFTER(cudaMemcpy2D##D, (ROWS_PARAMETERS), (ROWS), after_copy(to, from, extent(pitch, width, rows)))               \
+    AFTER(cudaMemcpy2DAsync##S, (ROWS_PARAMETERS, void *s), (ROWS, s), after_copy(to, from, extent(pitch, width, rows))) \
+    AFTER(cudaStreamSynchronize##S, (void *stream), (stream), after_wait())                                           \
+    AFTER(cuStreamSynchronize##S, (void *stream), (stream), after_wait())                                             \
+    COPY(cuMemcpy##D, (void *to, void *from, size_t size), (to, from, size))                                          \
+    COPY(cuMemcpyAsync##S, (void *to, void *from, size_t size, void *s), (to, from, size, s))                         \
     COPY(cuMemcpyDtoH_v2##D, (void *to, void *from, size_t size), (to, from, size))                                   \
     COPY(cuMemcpyDtoHAsync_v2##S, (void *to, void *from, size_t size, void *s), (to, from, size, s))
 

@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -19,8 +20,8 @@
 #include <time.h>
 #include <unistd.h>
 
-// The kinds of record.
-enum { ON_SOFTWARP, BUFFER, TOO_LARGE, FREED, CHUNK, READY, FINISHED, FAILED, UNFINISHED, COPIED, LIMIT };
+// The kinds of record. BUFFER and TOO_LARGE have a Storage in their second byte.
+enum { ON_SOFTWARP, BUFFER, TOO_LARGE, FREED, CHUNK, READY, FINISHED, FAILED, UNFINISHED, COPIED, LIMIT, WAITED };
 enum { CHUNK_BYTES = 4096, PIECE_BYTES = 4 << 20, GAVE_UP = -1, NON_BLOCKING = 1, MEMORY_TYPE = 2 };
 
 typedef struct Buffer {
@@ -44,7 +45,7 @@ typedef struct Name {
 // Only the thread that has entered touches these.
 static Buffer *buffers;
 static Name *names[1024];
-static uint64_t allocations, launches, copies, waits;
+static uint64_t allocations, launches, copies, own_waits, waits;
 static int captures, file = -1, plan = -1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,7 +65,8 @@ static void *zeroed(size_t size) {
 static uint64_t setting(const char *name) { return strtoull(getenv(name) ?: "0", 0, 10); }
 
 void *real_function(const char *name) {
-    static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1"};
+    static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1", "libcublas.so.13",
+                                          "libcublas.so.12"};
     void *function = dlsym(RTLD_NEXT, name);
     // A plug-in's libraries are not in the global order.
     for (unsigned i = 0; !function && i < sizeof sonames / sizeof *sonames; i++) {
@@ -186,7 +188,7 @@ static int wait_for_device(void) {
 static void start_afresh(void) {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     sem_init(&is_done, 0, 0);
-    file = -1, is_waiting = 0, launches = copies = waits = 0;
+    file = -1, is_waiting = 0, launches = copies = own_waits = waits = 0;
     for (Buffer *buffer = buffers; buffer; buffer = buffer->next) buffer->announced = buffer->shadow = 0;
 }
 
@@ -302,8 +304,8 @@ static void read_buffer(Buffer *buffer, size_t start, size_t end) {
     if (!buffer->address || DRIVER(cuPointerGetAttribute, (void *, int, void *), &type, MEMORY_TYPE, buffer->address)) return;
     int is_too_large = buffer->size > setting("SOFTWARP_VERIFY_LARGEST");
     if (buffer->announced != buffer->address)
-        record(is_too_large ? TOO_LARGE : BUFFER, buffer->id, (uintptr_t)buffer->address, buffer->size, buffer->label,
-               strlen(buffer->label));
+        record((is_too_large ? TOO_LARGE : BUFFER) | (buffer->symbol ? VARIABLE : buffer->storage) << 8, buffer->id,
+               (uintptr_t)buffer->address, buffer->size, buffer->label, strlen(buffer->label));
     buffer->announced = buffer->address;
     if (is_too_large) return;
     if (!buffer->shadow) buffer->shadow = zeroed(buffer->size);
@@ -365,7 +367,23 @@ void after_copy(const void *destination, const void *source, size_t size) {
         if (holds(buffer, source, 1)) from = buffer;
     }
     if (!from || !size || captures || !is_within_limit(&copies) || wait_for_device()) return;
+    // Of a buffer that is too large, this only announces that it is.
     size_t start = (const char *)source - from->address;
     read_buffer(from, start, start + size);
-    record(COPIED, from->id, start, size, 0, 0);
+    if (from->shadow) record(COPIED, from->id, start, size, 0, 0);
+}
+
+static int is_library(struct dl_phdr_info *object, size_t size, void *unused) {
+    const char *path = object->dlpi_name;
+    return strstr(path, "/libcublas") || strstr(path, "/libcufft") || strstr(path, "/libcurand");
+}
+
+// A library's launches are not seen, and the host reads what they wrote to managed memory without a copy.
+void after_wait(void) {
+    Buffer *buffer = buffers;
+    while (buffer && (buffer->storage != MANAGED || buffer->symbol)) buffer = buffer->next;
+    if (!buffer || captures || !dl_iterate_phdr(is_library, 0) || !is_within_limit(&own_waits) || wait_for_device()) return;
+    for (; buffer; buffer = buffer->next)
+        if (buffer->storage == MANAGED && !buffer->symbol) read_buffer(buffer, 0, buffer->size);
+    record(WAITED, 0, 0, 0, 0, 0);
 }

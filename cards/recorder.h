@@ -1,5 +1,5 @@
 // The recorder is preloaded into a program under `softwarp verify`, once on the card and once on softwarp. calls.c stands
-// in front of the public CUDA functions that allocate, launch and copy; recorder.c writes down what memory then holds.
+// in front of the public CUDA functions that allocate, launch, copy and wait; recorder.c writes down what memory then holds.
 // Both reach CUDA through its documented functions alone, so the same code serves on both sides.
 #pragma once
 #include <stddef.h>
@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-typedef enum { DEVICE, MANAGED, PINNED, REGISTERED, MAPPED, POOLED } Storage;
+typedef enum { DEVICE, MANAGED, PINNED, REGISTERED, MAPPED, POOLED, VARIABLE } Storage;
 
 // What a launch needs to remember until it has been made.
 typedef struct {
@@ -37,5 +37,6 @@ void count_captures(int change);
 Launch before_launch(const void *kernel, void *stream, int is_runtime);
 void after_launch(Launch launch, int error);
 void after_copy(const void *destination, const void *source, size_t size);
+void after_wait(void);
 
 #pragma GCC visibility pop

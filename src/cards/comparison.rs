@@ -1,15 +1,16 @@
 //! Going through the card's recording and softwarp's side by side, up to the first step in which they differ.
 //!
 //! A launch answers for the words that it changed on either side. Words that came to differ in another way, as through a
-//! library, are suspects: they count once the program copies them to the host, unless a launch has overwritten them.
+//! library, are suspects: they count once the host can see them, unless a launch has overwritten them.
 
 use std::collections::BTreeSet;
 use std::io;
+use std::ops::Range;
 
 use softwarp_report::names::{qualified, readable};
 
 use super::counted;
-use super::recording::{Action, CHUNK_BYTES, Changes, Outcome, Place, Recording, Step};
+use super::recording::{Action, CHUNK_BYTES, Changes, Outcome, Place, Recording, Step, Storage};
 use super::tolerance::{Neighbours, Tolerance};
 
 /// Addresses that no buffer holds are known by lying this near to one that is high up, on either side.
@@ -21,6 +22,8 @@ pub struct Rules<'a> {
     pub tolerance: f64,
     /// Kernels and buffers whose results do not count.
     pub ignored: &'a [String],
+    /// What launches write to device memory is only suspect.
+    pub results_only: bool,
 }
 
 /// What was seen of all processes.
@@ -28,10 +31,16 @@ pub struct Rules<'a> {
 pub struct Tally {
     pub launches: u64,
     pub copies: u64,
+    pub waits: u64,
     pub unfinished: u64,
     pub ignored: u64,
     pub near_values: u64,
     pub other_addresses: u64,
+    /// The launches that [`Rules::results_only`] has let pass.
+    pub postponed: u64,
+    pub first_postponed: Option<String>,
+    /// Some buffers or steps were not recorded.
+    pub is_partial: bool,
 }
 
 pub struct Comparison<'a> {
@@ -57,8 +66,7 @@ struct Cell {
 #[derive(Default)]
 struct Verdict {
     /// With the index of the word.
-    first: Option<(Cell, usize)>,
-    wrong_words: u64,
+    wrong: Vec<(Cell, usize)>,
     near_values: u64,
     other_addresses: u64,
 }
@@ -88,54 +96,88 @@ impl<'a> Comparison<'a> {
     fn step(&mut self, steps: [&Step; 2]) -> Option<String> {
         let signature = match &steps[0].action {
             Action::Launch { kernel, .. } => kernel.as_str(),
-            Action::Copy { .. } => "",
+            Action::Copy { .. } | Action::Wait => "",
         };
         let tolerance = Tolerance::new(self.rules.tolerance, signature);
         let written = steps.map(|step| &step.written);
         let inputs = self.cells(steps.map(|step| &step.earlier), written);
         self.suspects.extend(inputs.iter().map(|cell| cell.place));
-        self.unequal_input = self.judge(&inputs, tolerance).first.map(|(cell, _)| cell.place.0).or(self.unequal_input);
+        self.unequal_input =
+            self.judge(&inputs, tolerance).wrong.first().map(|(cell, _)| cell.place.0).or(self.unequal_input);
 
+        let after = counted(self.launches, "launch", "launches");
         let (cells, what) = match &steps[0].action {
             Action::Launch { kernel, outcome } => {
                 self.launches += 1;
-                let cells = self.cells(written, [&Changes::new(); 2]);
+                let what = format!("launch {}, of `{}`,", self.launches, readable(kernel));
+                let mut cells = self.cells(written, [&Changes::new(); 2]);
                 for cell in &cells {
                     self.suspects.remove(&cell.place);
                 }
-                let count = match outcome {
-                    Outcome::Unfinished => &mut self.tally.unfinished,
+                match outcome {
+                    Outcome::Unfinished => self.tally.unfinished += 1,
                     _ if self.rules.ignores(&qualified(kernel)) => {
                         self.tally.ignored += 1;
                         return None;
                     }
-                    _ => &mut self.tally.launches,
-                };
-                *count += 1;
-                (cells, format!("launch {}, of `{}`,", self.launches, readable(kernel)))
+                    _ => self.tally.launches += 1,
+                }
+                if self.rules.results_only {
+                    let hidden = cells.extract_if(.., |cell| self.storage(cell.place) == Storage::Device).collect();
+                    self.postpone(hidden, tolerance, &what);
+                }
+                (cells, what)
             }
             &Action::Copy { from: (id, start), size } => {
                 self.tally.copies += 1;
                 let places = self.suspects.range((id, start / 8 * 8)..(id, start + size));
-                let cells = places.filter_map(|&place| self.copied_cell(place, start, start + size)).collect();
-                (cells, format!("a copy to the host after {}", counted(self.launches, "launch", "launches")))
+                let cells = places.filter_map(|&place| self.suspect(place, start..start + size)).collect();
+                (cells, format!("a copy to the host after {after}"))
+            }
+            Action::Wait => {
+                self.tally.waits += 1;
+                let (managed, others) =
+                    self.suspects.iter().partition(|&&place| self.storage(place) == Storage::Managed);
+                let managed: BTreeSet<Place> = managed;
+                self.suspects = others;
+                let cells = managed.into_iter().filter_map(|place| self.suspect(place, 0..usize::MAX)).collect();
+                (cells, format!("what the host or a library wrote before wait {}, after {after},", self.tally.waits))
             }
         };
         let verdict = self.judge(&cells, tolerance);
-        self.tally.near_values += verdict.near_values;
-        self.tally.other_addresses += verdict.other_addresses;
-        let (cell, word) = verdict.first?;
-        let [card, ours] = cell.values.map(|whole| tolerance.show((whole >> (32 * word)) as u32, whole));
-        let mut text = format!(
-            "{what} differs in {}, from byte {}\n  card:     {card}\n  softwarp: {ours}\n  {} of 4 bytes in all",
-            self.label(0, cell.place.0),
-            cell.place.1 + 4 * word,
-            counted(verdict.wrong_words, "word", "words"),
-        );
+        let mut text = self.sum_up(&verdict, tolerance, &what)?;
         if let Some(id) = self.unequal_input.filter(|_| !signature.is_empty()) {
             text += &format!("\n  Before it, the host or a library had put different data in {}.", self.label(0, id));
         }
         Some(text)
+    }
+
+    /// What a launch left different where the host cannot look counts only if it gets there.
+    fn postpone(&mut self, cells: Vec<Cell>, tolerance: Tolerance, what: &str) {
+        let verdict = self.judge(&cells, tolerance);
+        self.suspects.extend(verdict.wrong.iter().map(|(cell, _)| cell.place));
+        if let Some(text) = self.sum_up(&verdict, tolerance, what) {
+            self.tally.postponed += 1;
+            self.tally.first_postponed.get_or_insert(text);
+        }
+    }
+
+    /// Counts what was forgiven, and describes what was not.
+    fn sum_up(&mut self, verdict: &Verdict, tolerance: Tolerance, what: &str) -> Option<String> {
+        self.tally.near_values += verdict.near_values;
+        self.tally.other_addresses += verdict.other_addresses;
+        let &(cell, word) = verdict.wrong.first()?;
+        let [card, ours] = cell.values.map(|whole| tolerance.show((whole >> (32 * word)) as u32, whole));
+        Some(format!(
+            "{what} differs in {}, from byte {}\n  card:     {card}\n  softwarp: {ours}\n  {} of 4 bytes in all",
+            self.label(0, cell.place.0),
+            cell.place.1 + 4 * word,
+            counted(verdict.wrong.len() as u64, "word", "words"),
+        ))
+    }
+
+    fn storage(&self, (id, _): Place) -> Storage {
+        self.sides[0].buffers.get(&id).map_or(Storage::Other, |buffer| buffer.storage)
     }
 
     /// The cells that these changes touched and left different. `later` changes are undone first.
@@ -160,10 +202,11 @@ impl<'a> Comparison<'a> {
         cells
     }
 
-    fn copied_cell(&self, place: Place, start: usize, end: usize) -> Option<Cell> {
+    /// If it still differs in the bytes that the host sees.
+    fn suspect(&self, place: Place, seen: Range<usize>) -> Option<Cell> {
         let values = [eight(self.sides[0].chunk(place)?, 0), eight(self.sides[1].chunk(place)?, 0)];
-        let is_copied = |at: usize| place.1 + at < end && place.1 + at + 4 > start;
-        let words = [0, 4].map(|at| is_copied(at) && ((values[0] ^ values[1]) >> (8 * at)) as u32 != 0);
+        let is_seen = |at: usize| place.1 + at < seen.end && place.1 + at + 4 > seen.start;
+        let words = [0, 4].map(|at| is_seen(at) && ((values[0] ^ values[1]) >> (8 * at)) as u32 != 0);
         words.contains(&true).then_some(Cell { place, values, words })
     }
 
@@ -186,8 +229,7 @@ impl<'a> Comparison<'a> {
                         if tolerance.accepts_word(cell.values.map(|value| (value >> (32 * word)) as u32), &neighbours) {
                             verdict.near_values += 1;
                         } else {
-                            verdict.wrong_words += 1;
-                            verdict.first.get_or_insert((cell, word));
+                            verdict.wrong.push((cell, word));
                         }
                     }
                 }
@@ -227,6 +269,7 @@ impl<'a> Comparison<'a> {
                 format!("a launch of `{}`, which fails with CUDA error {error}", readable(kernel))
             }
             Some(Action::Launch { kernel, .. }) => format!("a launch of `{}`", readable(kernel)),
+            Some(Action::Wait) => "a wait for the device".into(),
             Some(&Action::Copy { from: (id, start), size }) => {
                 format!("a copy to the host of {size} bytes at byte {start} of {}", self.label(side, id))
             }

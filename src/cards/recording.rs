@@ -22,6 +22,7 @@ const FAILED: u64 = 7;
 const UNFINISHED: u64 = 8;
 const COPIED: u64 = 9;
 const LIMIT: u64 = 10;
+const WAITED: u64 = 11;
 
 pub const CHUNK_BYTES: usize = 4096;
 
@@ -44,7 +45,17 @@ pub struct Buffer {
     pub label: String,
     pub address: u64,
     pub size: u64,
+    pub storage: Storage,
     pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// An allocation that the host can see only by copying it.
+    Device,
+    Managed,
+    /// The host's own memory, or a variable.
+    Other,
 }
 
 pub struct Step {
@@ -66,6 +77,8 @@ pub enum Action {
         from: Place,
         size: usize,
     },
+    /// The host has waited, and may now read what libraries have written to managed memory.
+    Wait,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +88,17 @@ pub enum Outcome {
     Failed(u64),
     /// It was not waited for.
     Unfinished,
+}
+
+impl Storage {
+    /// By its number in `recorder.h`.
+    fn of(number: u64) -> Storage {
+        match number {
+            0 | 4 | 5 => Storage::Device,
+            1 => Storage::Managed,
+            _ => Storage::Other,
+        }
+    }
 }
 
 impl Recording {
@@ -100,6 +124,7 @@ impl Recording {
         let (mut earlier, mut changes) = (Changes::new(), Changes::new());
         loop {
             let ([kind, id, at, size], bytes) = self.read_record()?;
+            let (kind, storage) = (kind & 0xff, kind >> 8);
             let name = || demangle(&String::from_utf8_lossy(&bytes));
             let launch = |outcome| Action::Launch { kernel: name(), outcome };
             let action = match kind {
@@ -107,10 +132,15 @@ impl Recording {
                 FAILED => launch(Outcome::Failed(at)),
                 UNFINISHED => launch(Outcome::Unfinished),
                 COPIED => Action::Copy { from: (id, at as usize), size: size as usize },
+                WAITED => Action::Wait,
                 _ => {
                     match kind {
                         ON_SOFTWARP => self.is_on_softwarp = true,
-                        BUFFER | TOO_LARGE => self.place(id, name(), at, size, kind == TOO_LARGE),
+                        BUFFER | TOO_LARGE => {
+                            let storage = Storage::of(storage);
+                            let buffer = Buffer { label: name(), address: at, size, storage, bytes: Vec::new() };
+                            self.place(id, buffer, kind == TOO_LARGE)
+                        }
                         FREED => self.buffers.get_mut(&id).into_iter().for_each(|buffer| buffer.bytes = Vec::new()),
                         CHUNK => drop(changes.insert((id, at as usize), self.replace((id, at as usize), bytes)?)),
                         READY => earlier = mem::take(&mut changes),
@@ -138,10 +168,10 @@ impl Recording {
     }
 
     /// A variable that moves keeps its bytes, as the recorder's copy of it does.
-    fn place(&mut self, id: u64, label: String, address: u64, size: u64, is_too_large: bool) {
-        self.too_large.extend(is_too_large.then(|| label.clone()));
-        let bytes = if is_too_large { Vec::new() } else { vec![0; size as usize] };
-        self.buffers.entry(id).or_insert(Buffer { label, address, size, bytes }).address = address;
+    fn place(&mut self, id: u64, buffer: Buffer, is_too_large: bool) {
+        self.too_large.extend(is_too_large.then(|| buffer.label.clone()));
+        let (address, bytes) = (buffer.address, vec![0; if is_too_large { 0 } else { buffer.size as usize }]);
+        self.buffers.entry(id).or_insert(Buffer { bytes, ..buffer }).address = address;
     }
 
     fn replace(&mut self, (id, offset): Place, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 //! Whether two results that are not the same bits are near enough.
 //!
 //! Memory has no types, so they are guessed, from the kernel's signature and from the bits. The guess leans to the strict
-//! side: integers below 200 million, of either sign, never pass for floats.
+//! side: integers below 200 million, of either sign, pass for floats only from a kernel whose pointers are all to floats.
 
 use std::cell::OnceCell;
 
@@ -10,6 +10,7 @@ const DOUBLE_PART: f64 = 1e-8;
 /// In units of the last place.
 const HALF_DISTANCE: u16 = 1;
 const SMALL_INTEGER: u32 = 1 << 24;
+const FEWEST_DOUBLES: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Tolerance {
@@ -17,6 +18,8 @@ pub struct Tolerance {
     names_half: bool,
     names_float: bool,
     names_double: bool,
+    /// It has pointers, and all are to floats.
+    only_floats: bool,
 }
 
 /// The card's values around the one in question. A sum that cancels, or a sine near zero, errs as much as its neighbours.
@@ -24,6 +27,7 @@ pub struct Neighbours<'a> {
     bytes: &'a [u8],
     float: OnceCell<f64>,
     double: OnceCell<f64>,
+    are_doubles: OnceCell<bool>,
 }
 
 impl Tolerance {
@@ -31,26 +35,31 @@ impl Tolerance {
         let names =
             |name: &str| signature.split(|letter: char| !letter.is_alphanumeric()).any(|word| word.starts_with(name));
         let names_half = names("half") || names("bfloat16");
-        Tolerance { relative, names_half, names_float: names("float"), names_double: names("double") }
+        let mut targets = signature.rsplit('*').skip(1).map(|before| before.trim_end_matches(" const"));
+        let only_floats = signature.contains('*') && targets.all(|target| target.ends_with("float"));
+        Tolerance { relative, names_half, names_float: names("float"), names_double: names("double"), only_floats }
     }
 
     pub fn accepts_word(self, [card, ours]: [u32; 2], neighbours: &Neighbours) -> bool {
         let is_near = |shift: u32| ((card >> shift) as u16).abs_diff((ours >> shift) as u16) <= HALF_DISTANCE;
         let scale =
             || *neighbours.float.get_or_init(|| median(neighbours.bytes, |bits| float(u32::from_ne_bytes(bits))));
+        let of_any_size = |bits| Some(f32::from_bits(bits)).filter(|value| value.is_normal()).map(f64::from);
         self.relative > 0.0
             && (self.names_half && is_near(0) && is_near(16)
+                || self.only_floats && are_close([card, ours].map(of_any_size), self.relative, || 0.0)
                 || are_close([card, ours].map(float), self.relative, scale))
     }
 
     pub fn accepts_double(self, values: [u64; 2], neighbours: &Neighbours) -> bool {
         // A counter that lies before a float is not the low half of a double.
         let [card, ours] = values.map(|bits| (bits as i32).unsigned_abs() < SMALL_INTEGER);
-        if self.relative == 0.0 || !self.names_double && (self.names_float || card && ours) {
+        let are_doubles = if self.names_float { false } else { self.names_double || neighbours.are_doubles() };
+        if self.relative == 0.0 || !self.names_double && (self.names_float || card && ours && !are_doubles) {
             return false;
         }
         // Pairs of floats, read as doubles, have wildly different sizes, which make no scale.
-        let scale = || match self.names_double && !self.names_float {
+        let scale = || match are_doubles {
             true => {
                 *neighbours.double.get_or_init(|| median(neighbours.bytes, |bits| double(u64::from_ne_bytes(bits))))
             }
@@ -73,7 +82,20 @@ impl Tolerance {
 
 impl<'a> Neighbours<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Neighbours { bytes, float: OnceCell::new(), double: OnceCell::new() }
+        Neighbours { bytes, float: OnceCell::new(), double: OnceCell::new(), are_doubles: OnceCell::new() }
+    }
+
+    /// The low half of a computed double is noise: mostly neither a small integer nor a float of an everyday size.
+    fn are_doubles(&self) -> bool {
+        *self.are_doubles.get_or_init(|| {
+            let is_noise = |low: u32| {
+                (low as i32).unsigned_abs() >= SMALL_INTEGER && !(1e-8..1e8).contains(&f32::from_bits(low).abs())
+            };
+            let values = self.bytes.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes));
+            let values = values.filter(|&bits| bits != 0);
+            let likely = values.clone().filter(|&bits| double(bits).is_some() && is_noise(bits as u32)).count();
+            likely >= FEWEST_DOUBLES && 3 * likely > values.count()
+        })
     }
 }
 
@@ -116,6 +138,9 @@ mod tests {
         }
         assert!(accepts("f(__half*)", [0x3c00_3c00, 0x3c01_3bff], &[]));
         assert!(!accepts("f(float*)", [0x3c00_3c00, 0x3c01_3bff], &[]));
+        assert!(accepts("f(float const*, float*, int)", [2e35, 2.00001e35].map(f32::to_bits), &[]));
+        assert!(!accepts("f(float*, int*)", [2e35, 2.00001e35].map(f32::to_bits), &[]));
+        assert!(!accepts("f(float*)", [100_000, 100_001], &ones));
     }
 
     #[test]
@@ -126,5 +151,11 @@ mod tests {
         assert!(accepts("f(double*)", [0.1, 0.100001].map(|value: f32| f64::from(value).to_bits())));
         assert!(!accepts("f(float*)", [0x3f80_0000_3f80_0000, 0x3f80_0000_3f80_1000]));
         assert!(!accepts("f(Cell*)", [0x3f80_0000_0000_0007, 0x3f80_0000_0000_0008]));
+
+        let sines: Vec<u8> = (1..40).flat_map(|angle| f64::from(angle).sin().to_ne_bytes()).collect();
+        let pairs: Vec<u8> = (1..40).flat_map(|count| (0x3f80_0000_0000_0000_u64 + count).to_ne_bytes()).collect();
+        let among = |around, values| Tolerance::new(1e-4, "").accepts_double(values, &Neighbours::new(around));
+        assert!(among(&sines, [0.5, 0.5 + 1e-15].map(f64::to_bits)) && among(&sines, [0.0, 1e-15].map(f64::to_bits)));
+        assert!(!among(&pairs, [0.5, 0.5 + 1e-15].map(f64::to_bits)));
     }
 }

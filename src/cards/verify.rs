@@ -40,6 +40,9 @@ pub struct Verify {
     /// Leave out what this kernel writes, or what this buffer holds
     #[arg(long, value_name = "NAME")]
     ignore: Vec<String>,
+    /// Let device memory differ, as scratch space may, unless that shows on the host
+    #[arg(long)]
+    results_only: bool,
     /// Compare at most this many launches of a process, and as many copies
     #[arg(long, value_name = "N", default_value_t = 1000)]
     launches: u64,
@@ -97,18 +100,33 @@ pub fn main(verify: &Verify, settings: Settings, cache: &Cache, device: Card) ->
     let (difference, mut notes) = verify.compare(folder, &card, &mut tally)?;
     let endings = [on_card, on_ours].map(|ending| describe(&ending));
     let ending = || format!("the program ends differently\n  card:     {}\n  softwarp: {}", endings[0], endings[1]);
-    if let Some(difference) = difference.or_else(|| (endings[0] != endings[1]).then(ending)) {
+    // Data has ways to the host that are not recorded, such as printf.
+    let doubt = match tally.first_postponed {
+        Some(_) if outputs[0] != outputs[1] => Some("standard output differs".to_owned()),
+        Some(_) if tally.is_partial => Some("--launches or --largest may hide results".to_owned()),
+        _ => None,
+    };
+    if let Some(difference) = difference.or_else(|| (endings[0] != endings[1]).then(ending)).or(doubt) {
         tell(&difference);
-        tell("`softwarp check` finds races and uninitialised values; --tolerance and --ignore allow for what is meant");
+        tally.first_postponed.iter().for_each(|first| tell(&format!("before that, {first}")));
+        tell("`softwarp check` finds races and uninitialised values");
+        tell("--tolerance, --results-only and --ignore allow for differences that are meant");
         return Ok(DIFFERENT);
     }
-    if tally.launches + tally.copies == 0 {
-        tell("nothing was compared: the program made no launch or copy through a linked libcudart or libcuda");
+    notes.extend(verify.notes(&tally, &outputs));
+    let notes = notes.concat();
+    if tally.launches + tally.copies + tally.waits == 0 {
+        let same = if outputs[0] == outputs[1] { "\n  standard output and the exit status are the same" } else { "" };
+        let cause = "the program finished no launch or copy through a linked libcudart or libcuda";
+        tell(&format!("nothing was compared: {cause}{notes}{same}"));
         return Ok(CANNOT_GO_ON);
     }
     let (launches, copies) = (counted(tally.launches, "launch", "launches"), counted(tally.copies, "copy", "copies"));
-    notes.extend(verify.notes(&tally, &outputs));
-    tell(&format!("{} and softwarp agree on {launches} and {copies} to the host{}", card.name, notes.concat()));
+    let waits = match tally.waits {
+        0 => String::new(),
+        waits => format!(", and on managed memory after {}", counted(waits, "wait", "waits")),
+    };
+    tell(&format!("{} and softwarp agree on {launches} and {copies} to the host{waits}{notes}", card.name));
     Ok(0)
 }
 
@@ -130,7 +148,7 @@ impl Verify {
 
     /// The first difference of any process, and notes on what the recordings lack.
     fn compare(&self, folder: &Path, card: &RealCard, tally: &mut Tally) -> Result<(Option<String>, Vec<String>)> {
-        let rules = Rules { tolerance: self.tolerance, ignored: &self.ignore };
+        let rules = Rules { tolerance: self.tolerance, ignored: &self.ignore, results_only: self.results_only };
         let paths = (0..).map(|process: u32| SIDES.map(|side| folder.join(format!("{process}.{side}"))));
         let processes: Vec<[PathBuf; 2]> = paths.take_while(|paths| paths.iter().any(|path| path.exists())).collect();
         let mut notes = Vec::new();
@@ -150,6 +168,7 @@ impl Verify {
             if recording.has_reached_limit {
                 notes.push(format!("\n  {process}only the first {} were compared: see --launches", self.launches));
             }
+            tally.is_partial = !notes.is_empty();
         }
         Ok((None, notes))
     }
@@ -166,6 +185,7 @@ impl Verify {
                 "not waited for, and so judged only by what is copied to the host",
             ),
             (tally.ignored, "launch", "launches", "ignored"),
+            (tally.postponed, "launch", "launches", "with differences in device memory that never reached the host"),
         ];
         let counts = counts.into_iter().filter(|&(count, ..)| count > 0);
         let mut notes: Vec<String> =

@@ -10,9 +10,9 @@ const MEASUREMENTS: &str = include_str!("../../bench/model/h100/calibration.csv"
 #[test]
 fn verify_names_the_first_launch_and_buffer_that_differ() {
     let folder = Folder::new(Compiler::Nvcc13);
-    folder.sh("softwarp cc verified.cu -o app").exits(0);
+    folder.sh("softwarp cc verified.cu -lcublas -o app").exits(0);
     let verify = |words: &str| folder.sh(&format!("{VERIFY} --patience 600 {words}"));
-    let agreed = "agree on 3 launches and 1 copy to the host\n";
+    let agreed = "agree on 3 launches and 1 copy to the host, and on managed memory after 1 wait\n";
     verify("./app").prints("cudaSuccess\n").says(agreed).says("the card here is another softwarp");
 
     let floats = "launch 2, of `scale(float*, float)`, differs in `managed allocation 2` (128 bytes), from byte 0\n  \
@@ -30,6 +30,17 @@ fn verify_names_the_first_launch_and_buffer_that_differ() {
     verify("./app upload")
         .exits(1)
         .says("a copy to the host after 3 launches differs in `device allocation 3` (8 bytes), from byte 4");
+    verify("./app library")
+        .exits(1)
+        .says("before wait 1, after 3 launches, differs in `managed allocation 2` (128 bytes), from byte 16");
+
+    let put = "launch 4, of `put(int*, int)`, differs in `device allocation 3`";
+    verify("./app scratch").exits(1).says(put);
+    verify("--results-only ./app scratch").exits(0).says("1 launch with differences in device memory that never");
+    verify("--results-only ./app result").exits(1).says("a copy to the host after 4 launches differs").says(put);
+    verify("--results-only ./app printed").exits(1).says("standard output differs").says(put);
+    verify("--results-only ./app float").exits(1).says(floats);
+
     verify("./app path").exits(1).says("the runs part ways after 3 launches\n  card:     a launch of `add(int)`");
     verify("./app fault").exits(1).says("`link_nodes(Node*)`, which fails with CUDA error 700");
     verify("./app status").exits(1).says("the program ends differently\n  card:     status 1\n  softwarp: status 0");
@@ -37,7 +48,7 @@ fn verify_names_the_first_launch_and_buffer_that_differ() {
     folder.write("input", "5\n");
     verify("./app input <input").exits(0).says(agreed);
     folder.sh(&format!("{VERIFY} ./app waits")).prints("cudaSuccess\n").says("not waited for");
-    verify("true").exits(125).says("nothing was compared");
+    verify("true").exits(125).says("nothing was compared").says("the exit status are the same");
     verify("--tolerance -1 ./app").exits(2);
 }
 

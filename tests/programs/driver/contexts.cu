@@ -169,6 +169,7 @@ void createdContexts() {
     SHOW(current() == nullptr);
     TRY(cuStreamSynchronize(stream));
     TRY(cuMemsetD32Async(pointer, 1, 1, stream));
+    DO(cuStreamSynchronize(stream));  // Freeing does not wait for another context's stream.
     TRY(cuMemFree(pointer));
     TRY(cuMemFreeHost(pinned));
     TRY(cuEventRecord(event, stream));

@@ -25,12 +25,12 @@ __global__ void rotate(volatile unsigned *values, unsigned *arrived, int rounds)
   if (threadIdx.x == 0) values[blockIdx.x] = value;
 }
 
-// The waiting threads count their rounds, so no two of their states are alike.
+// The waiting threads count their rounds, so no two of their states are alike. No count gets large enough to be stored.
 __global__ void countingWait(unsigned *arrived, unsigned long long *spins) {
   unsigned long long count = 0;
   atomicAdd(arrived, 1);
   while (atomicAdd(arrived, 0) < gridDim.x) count++;
-  atomicAdd(spins, count);
+  if (count >> 40) *spins = count;
 }
 
 // The first block outlasts a grid that is too large to be resident at once.

@@ -19,9 +19,11 @@ int main() {
   // A warp's neighbouring addresses straddle a multiple of 2^32.
   size_t boundary = (size_t(data) / fourGiB + 2) * fourGiB - size_t(data);
   int *out = zeroed<int>(1);
+  unsigned char *across = zeroed<unsigned char>(4);
   store<<<1, 32>>>(data, boundary - 13, 1, 50);
   sum<<<1, 32>>>(data, boundary - 13, 1, out);
-  printArray("across", data + boundary - 2, 4);
+  CHECK(cudaMemcpy(across, data + boundary - 2, 4, cudaMemcpyDeviceToDevice));
+  printArray("across", across, 4);
   printArray("sum", out, 1);
   CHECK(cudaFree(data));
 }

@@ -10,6 +10,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, clippy::exit)]
 
 mod counters;
+mod ledger;
 mod machine;
 mod measure;
 mod model;
@@ -21,7 +22,8 @@ mod routine;
 mod sampling;
 mod timeline;
 
-pub use profiler::{Profiler, Sink};
+pub use ledger::Sink;
+pub use profiler::Profiler;
 pub use ranges::Annotation;
 
 /// A cache line, which has four sectors.
@@ -32,4 +34,15 @@ const SECTOR_BYTES: u64 = 32;
 fn scramble(value: u64) -> u64 {
     let mixed = (value ^ value >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 24
+}
+
+/// Without its type, namespaces, ABI tags, template arguments and parameters.
+fn function_name(signature: &str) -> String {
+    let mut depth = 0;
+    let outside = signature.chars().filter(|&letter| {
+        let before = depth;
+        depth += i32::from(matches!(letter, '<' | '(' | '[')) - i32::from(matches!(letter, '>' | ')' | ']'));
+        before == 0 && depth == 0
+    });
+    outside.collect::<String>().trim_end().rsplit([' ', ':']).next().unwrap_or_default().to_owned()
 }

@@ -16,6 +16,8 @@
 /* First: the device's math functions must be declared before the C++ library declares its own. */
 #include "softwarp/device/all.h"
 #include "softwarp/api/launch_syntax.h"
+#include "softwarp/api/rewritten.h"
+#include "softwarp/device/runtime.h"
 #endif
 
 #include <stdlib.h>

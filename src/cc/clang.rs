@@ -3,6 +3,8 @@
 //! clang would want NVIDIA's tools to pack the device code. So each CUDA source is compiled twice by hand: to PTX, and
 //! then for the host with that PTX embedded as it is.
 
+mod device_pass;
+
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use tempfile::TempDir;
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
 use super::clang_flags::Flags;
-use super::{Driver, clusters, constructors, depfile, device_link, managed, runtime_libraries, statics, verbose};
+use super::{Driver, constructors, depfile, device_link, managed, runtime_libraries, verbose};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::{Kind, find_cccl};
@@ -50,6 +52,8 @@ struct Build<'a> {
 struct Source<'a> {
     path: &'a str,
     language: Language,
+    /// Each pass then reads its own preprocessed text, as [`super::refusals`] has left it.
+    is_rewritten: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -126,7 +130,7 @@ impl Build<'_> {
     }
 
     fn source<'a>(&self, path: &'a str) -> Option<Source<'a>> {
-        Some(Source { path, language: self.arguments.language(path)? })
+        Some(Source { path, language: self.arguments.language(path)?, is_rewritten: false })
     }
 
     /// The input as the linker takes it.
@@ -197,9 +201,10 @@ impl Build<'_> {
     }
 
     fn run_passes(&self, source: Source, object: &Path) -> Result<()> {
-        let (mut host, ptx) = (self.tracked_pass(source, Pass::Host), self.scratch.path().join("device.ptx"));
+        let ptx = self.scratch.path().join("device.ptx");
+        let source = if source.language == Language::Cuda { self.device_pass(source, &ptx)? } else { source };
+        let mut host = self.tracked_pass(source, Pass::Host);
         if source.language == Language::Cuda {
-            self.device_pass(source, &ptx)?;
             self.keep(source, &ptx)?;
             self.terminate(&ptx)?;
             host.args(EMBED).arg(&ptx);
@@ -237,28 +242,6 @@ impl Build<'_> {
         self.execute(command.args(["-c", "-o"]).arg(object))
     }
 
-    fn device_pass(&self, source: Source, ptx: &Path) -> Result<()> {
-        self.emit_ptx(source, ptx)?;
-        let Some(text) = fs::read_to_string(ptx).ok().filter(|text| clusters::are_used(text)) else { return Ok(()) };
-        let ir = self.scratch.path().join("device.ll");
-        self.execute(self.pass(source, Pass::Device).arg("-w").args(UNOPTIMISED_IR).arg(&ir))?;
-        fs::read_to_string(&ir)
-            .and_then(|ir| fs::write(ptx, clusters::mark_in_ptx(&text, &ir)))
-            .cannot("mend clang's output")
-    }
-
-    fn emit_ptx(&self, source: Source, ptx: &Path) -> Result<()> {
-        self.execute(self.tracked_pass(source, Pass::Device).args(["-S", "-o"]).arg(ptx))?;
-        if !self.arguments.is_relocatable() || !fs::read_to_string(ptx).is_ok_and(|text| statics::are_split(&text)) {
-            return Ok(());
-        }
-        let ir = self.scratch.path().join("device.ll");
-        self.execute(self.pass(source, Pass::Device).args(UNOPTIMISED_IR).arg(&ir))?;
-        fs::read_to_string(&ir).and_then(|text| fs::write(&ir, statics::join(&text))).cannot("mend clang's output")?;
-        let mut command = self.driver.compiler.command();
-        self.execute(command.args(&self.flags.ir).args(&self.flags.device).arg(&ir).args(["-S", "-o"]).arg(ptx))
-    }
-
     /// clang's "file not found" does not say that a header is NVIDIA's, nor that there is a way on.
     fn explain_absent_header(&self, source: Source) {
         let Ok(output) = self.pass(source, source.passes()[0]).args(["-M", "-MG"]).output() else { return };
@@ -284,10 +267,9 @@ impl Build<'_> {
     fn pass(&self, source: Source, pass: Pass) -> Command {
         let mut command = self.driver.compiler.command();
         if source.language == Language::Cuda {
-            // Both passes must give one name to each static kernel and variable, and no other unit may give it.
-            let unit = hash((std::path::absolute(source.path).ok(), &self.arguments));
             // clang's driver passes the option on to the device pass only, and would otherwise make up its own.
-            let unit = format!("-cuid={unit:x}");
+            let unit = format!("-cuid={:x}", self.unit(source));
+            command.args(if source.is_rewritten { &[][..] } else { &self.flags.prelude });
             command.args(&self.flags.cuda).args([&unit, "-Xclang", &unit]);
             command.arg(if pass == Pass::Device { "--cuda-device-only" } else { "--cuda-host-only" });
         }
@@ -301,14 +283,24 @@ impl Build<'_> {
             Language::Cxx => "c++",
             Language::C => "c",
         };
-        command.args(["-x", language, source.path]);
+        command.args(["-x", language]);
+        // Warnings would quote text that the user has not written.
+        match source.is_rewritten {
+            true => command.arg("-w").arg(self.rewritten(source, pass)),
+            false => command.arg(source.path),
+        };
         command
+    }
+
+    /// Both passes must give one name to each static kernel and variable, and no other unit may give it.
+    fn unit(&self, source: Source) -> u64 {
+        hash((std::path::absolute(source.path).ok(), &self.arguments))
     }
 
     /// A pass that also lists the files that it reads, if the user wants them.
     fn tracked_pass(&self, source: Source, pass: Pass) -> Command {
         let mut command = self.pass(source, pass);
-        if let Some(flag) = self.tracking_flag() {
+        if let Some(flag) = self.tracking_flag().filter(|_| !source.is_rewritten) {
             command.args([flag, "-MF"]).arg(self.depfile(pass));
         }
         command

@@ -57,6 +57,8 @@ pub struct Flags {
     pub cxx: Vec<String>,
     /// For both passes over a CUDA source.
     pub cuda: Vec<String>,
+    /// What a CUDA source has without an `#include`.
+    pub prelude: Vec<String>,
     /// For everything but the device pass.
     pub host: Vec<String>,
     /// Last in the device pass, to undo what the user asked of the host's code.
@@ -149,7 +151,8 @@ impl Flags {
             &["--target=nvptx64-nvidia-cuda", "-Qunused-arguments", &format!("-march=sm_{architecture}")],
         );
         // Without a version, clang would launch through calls that CUDA has dropped.
-        add(&mut self.cuda, &["-Xclang", "-target-sdk-version=12.0", "-include", &format!("{headers}/cuda_runtime.h")]);
+        add(&mut self.cuda, &["-Xclang", "-target-sdk-version=12.0"]);
+        add(&mut self.prelude, &["-include", &format!("{headers}/cuda_runtime.h")]);
         // libcu++ declares such functions to steer overloads, and calls none.
         add(&mut self.cuda, &["-Xclang", "-fcuda-allow-variadic-functions"]);
         // For the host's code, where clang would otherwise fuse as it does on the device.

@@ -9,6 +9,7 @@ mod clang_flags;
 mod clusters;
 mod constructors;
 pub mod depfile;
+mod device_launch;
 mod device_link;
 pub mod gcc;
 mod hip;
@@ -17,8 +18,10 @@ mod managed;
 mod nvcc;
 mod nvrtc;
 mod options;
+mod refusals;
 mod statics;
 mod survey;
+mod tokens;
 mod verbose;
 
 use std::os::unix::process::ExitStatusExt;

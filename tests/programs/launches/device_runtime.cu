@@ -1,5 +1,5 @@
 // What a kernel can ask of the device runtime: order among its children, copies, memory, errors and attributes.
-// compilers: nvcc nvcc12
+// compilers: nvcc clang nvcc12
 // flags: -rdc=true -lcudadevrt
 // stderr: writes zeros whatever its value
 #include <cstdio>

@@ -23,6 +23,8 @@ pub struct Binary {
     pub exports: Vec<String>,
     pub has_device_code: bool,
     pub has_our_static_runtime: bool,
+    /// It is a HIP program that was built for 32 lanes.
+    pub has_narrow_wavefronts: bool,
     /// It asks libgomp to run OpenACC or OpenMP regions on a device.
     pub has_offload_regions: bool,
     /// It gives libgomp code for a device.
@@ -73,6 +75,7 @@ impl Binary {
             has_offload_regions: has_offload_regions && elf.kind() != object::ObjectKind::Relocatable,
             has_offload_code,
             has_device_code: elf.section_by_name(".nvFatBinSegment").is_some(),
+            has_narrow_wavefronts: elf.section_by_name(".softwarp_hip_32").is_some(),
             has_our_static_runtime: elf.section_by_name(".softwarp_static").is_some(),
         })
     }

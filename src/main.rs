@@ -67,8 +67,12 @@ fn execute(command: Command) -> Result<u8> {
         modelled = std::mem::replace(&mut settings.device, Settings::default().device);
     }
     let description = DeviceDescription::named(&settings.device).map_err(usage)?;
-    let device =
-        cc::Card { capability: description.compute_capability(), wavefront_lanes: description.wavefront_lanes };
+    // A HIP program gets the lanes of the first that is modelled, also in a build that `profile` has started.
+    let inherited = settings.profile.as_ref().and_then(|profile| profile.devices.first()).map(String::as_str);
+    let first = modelled.split(',').next().filter(|name| !name.is_empty()).or(inherited);
+    let first = first.and_then(|name| DeviceDescription::named(name.trim()).ok());
+    let wavefront_lanes = first.as_ref().unwrap_or(&description).wavefront_lanes;
+    let device = cc::Card { capability: description.compute_capability(), wavefront_lanes };
     let cache = Cache::open(settings.cache.as_deref())?;
     match command {
         Command::Run(run) => return run::main(&run, settings, &cache, device),

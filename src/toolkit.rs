@@ -26,7 +26,7 @@ const COMPILER_FILE: &str = "softwarp-compiler";
 /// The programs in a toolkit, and the command of ours that each one is.
 pub const PROGRAMS: [(&str, &str); 4] = [
     ("nvcc", "cc"),
-    ("hipcc", "cc"),
+    ("hipcc", "cc --hipcc"),
     ("nvidia-smi", "nvidia-smi"),
     ("__nvcc_device_query", "nvidia-smi --architecture"),
 ];
@@ -96,6 +96,7 @@ pub fn environment(
         put_first("LIBRARY_PATH", home.join(OWN_LIBRARIES))?,
         ("CUDA_HOME", home.clone().into()),
         ("CUDA_PATH", home.clone().into()),
+        ("HIP_PATH", home.clone().into()),
         ("CUDACXX", home.join("bin/nvcc").into()),
     ];
     variables.extend(clients.variables(cache, runtime, settings)?);

@@ -170,10 +170,13 @@ impl Arguments {
         self.has("device-c") || self.last("relocatable-device-code") == Some("true")
     }
 
+    pub fn is_binary(input: &str) -> bool {
+        input.contains(".so.") || [".o", ".obj", ".a", ".so"].iter().any(|end| input.ends_with(end))
+    }
+
     /// `None` for a file that goes to the linker.
     pub fn language(&self, input: &str) -> Option<Language> {
-        let is_binary = input.contains(".so.") || [".o", ".obj", ".a", ".so"].iter().any(|end| input.ends_with(end));
-        match self.last("x").filter(|_| !is_binary) {
+        match self.last("x").filter(|_| !Arguments::is_binary(input)) {
             Some("cu") => Some(Language::Cuda),
             Some("c++") => Some(Language::Cxx),
             Some("c") => Some(Language::C),

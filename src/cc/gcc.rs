@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::survey::{CUDA_MODULE, Model, Survey, is_fortran};
-use super::{Arguments, Card, Driver, Language, depfile, wait_for};
+use super::{Arguments, Card, Driver, Language, depfile, modules, wait_for};
 use crate::bundle::HEADERS;
 use crate::cache::Cache;
 use crate::compiler::{Compiler, Kind, find_program};
@@ -18,7 +18,9 @@ use crate::toolkit::Runtime;
 const VERSIONS: &[&str] = &["-12", "", "-13", "-14", "-15"];
 
 /// Without `--no-verify`, GCC shows its PTX to any `ptxas` on `PATH`, and CUDA 13's refuses so old a target.
-pub const OFFLOAD_FLAGS: &[&str] = &["-foffload=nvptx-none", "-foffload-options=-Wa,--no-verify", "-no-pie"];
+/// Without `-fno-pie`, it makes an alias of a function that calls itself, and has no aliases on the device.
+pub const OFFLOAD_FLAGS: &[&str] =
+    &["-foffload=nvptx-none", "-foffload-options=-Wa,--no-verify", "-fno-pie", "-no-pie"];
 
 /// GCC's options whose value may be the next word, which is then no input.
 const TAKE_A_WORD: &[&str] = &["-I", "-D", "-U", "-L", "-l", "-include", "-isystem", "-iquote", "-Xlinker"];
@@ -27,7 +29,7 @@ const NO_CUDA_FORTRAN: &str = "this is CUDA Fortran, which only NVIDIA's nvfortr
     it. With gfortran, use OpenACC or OpenMP, or launch CUDA C kernels through the module cuda_runtime";
 
 pub struct Build {
-    /// The target comes last, as it may use the others' modules.
+    /// In the order of compiling.
     sources: Vec<PathBuf>,
     /// GCC's flags, with objects and libraries.
     flags: Vec<String>,
@@ -61,7 +63,7 @@ impl Build {
         if survey.has(Model::UsesCudaModule) && kernels.is_file() && !sources.iter().any(|source| is_cuda(source)) {
             sources.insert(0, kernels);
         }
-        let build = Build { sources, flags, survey };
+        let build = Build { sources: modules::in_order(sources), flags, survey };
         let is_gccs = build.has_fortran() || build.offloads() || build.survey.has(Model::OpenCl);
         Ok((is_gccs && !build.survey.has(Model::Hip)).then_some(build))
     }

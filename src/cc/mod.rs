@@ -15,6 +15,7 @@ pub mod gcc;
 mod hip;
 mod host;
 mod managed;
+mod modules;
 mod nvcc;
 mod nvrtc;
 mod options;
@@ -59,7 +60,7 @@ pub fn main(words: &[String], cache: &Cache, device: Card) -> Result<()> {
     if let Some(compiler) = env::var_os(INSIDE_COMPILER) {
         return Err(Failure::Stopped(format!("{compiler:?} leads back to softwarp; set CUDACXX to a real compiler")));
     }
-    let mut arguments = Arguments::parse(words)?;
+    let mut arguments = hip::parse(words)?;
     if arguments.0.is_empty() {
         return Err(usage("cc takes nvcc's arguments, as in `softwarp cc -O2 app.cu -o app`"));
     }
@@ -78,7 +79,7 @@ impl<'a> Driver<'a> {
     pub fn run(&self, mut arguments: Arguments) -> Result<()> {
         // Link-time optimisation would put NVIDIA's own intermediate form in the place of PTX.
         arguments.remove(&["dlink-time-opt", "lto", "gen-opt-lto"]);
-        hip::adapt(&mut arguments, self.device.wavefront_lanes);
+        let _objects = hip::adapt(self, &mut arguments)?;
         let is_embedded = matches!(arguments.phase(), Phase::Object | Phase::Archive | Phase::Link);
         if is_embedded && !arguments.has("device-debug") && !arguments.has("generate-line-info") {
             arguments.push("generate-line-info", "");

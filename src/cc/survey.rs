@@ -62,7 +62,7 @@ pub fn is_fortran(path: &Path) -> bool {
     ["f", "for", "f90", "f95", "f03", "f08", "cuf"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn words(text: &str) -> Vec<&str> {
+pub fn words(text: &str) -> Vec<&str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty()).collect()
 }
 

@@ -73,6 +73,9 @@ impl Target {
         let binary = Binary::read(&program);
         if let Some(binary) = &binary {
             doctor::advise(binary, device.capability)?;
+            if binary.has_narrow_wavefronts && device.wavefront_lanes != 32 {
+                tell("this HIP program was built for 32 lanes, and keeps them; build it under the same --device");
+            }
         }
         Ok(Target { program, words, compiler, binary })
     }

@@ -40,6 +40,17 @@ fn fortran_offloads_and_a_missing_copy_is_found() {
     folder.sh("softwarp check directives.f90 bug").exits(1).says("error[uninitialized]").says("directives.f90:20");
 }
 
+#[test]
+fn fortran_sources_come_in_any_order_and_may_recurse() {
+    let folder = Folder::new(Compiler::Clang);
+    let function = "recursive integer function factorial(n) result(f)\n!$acc routine\ninteger, value :: n\nf = 1\n\
+                    if (n > 1) f = n * factorial(n - 1)\nend function";
+    folder.write("maths.f90", format!("MODULE Maths\ncontains\n{function}\nend module\n"));
+    let region = "!$acc serial copyout(f)\nf = factorial(5)\n!$acc end serial";
+    folder.write("main.f90", format!("use maths\ninteger :: f\n{region}\nprint '(i0)', f\nend\n"));
+    folder.sh("softwarp check --flags='-fno-inline main.f90' maths.f90").prints("120\n").says("in 1 launch");
+}
+
 fn fortran_launches_a_cuda_kernel(folder: Folder) {
     folder.sh(&format!("cp '{EXAMPLES}'/dot_fortran.* . && softwarp check dot_fortran.f90")).prints(DOT);
     folder.write("dot_fortran.cu", folder.read("dot_fortran.cu").replace("i < count", "i <= count"));

@@ -1,32 +1,9 @@
-// HIP's 16-bit floats are CUDA's, whose headers must not see our macros for wavefronts.
+// HIP's 16-bit floats are CUDA's.
 #pragma once
 
-#pragma push_macro("__shfl")
-#undef __shfl
-#pragma push_macro("__shfl_up")
-#undef __shfl_up
-#pragma push_macro("__shfl_down")
-#undef __shfl_down
-#pragma push_macro("__shfl_xor")
-#undef __shfl_xor
-#pragma push_macro("__shfl_sync")
-#undef __shfl_sync
-#pragma push_macro("__shfl_up_sync")
-#undef __shfl_up_sync
-#pragma push_macro("__shfl_down_sync")
-#undef __shfl_down_sync
-#pragma push_macro("__shfl_xor_sync")
-#undef __shfl_xor_sync
-#pragma push_macro("warpSize")
-#undef warpSize
+#include "cuda_names_begin.h"
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
-#pragma pop_macro("__shfl")
-#pragma pop_macro("__shfl_up")
-#pragma pop_macro("__shfl_down")
-#pragma pop_macro("__shfl_xor")
-#pragma pop_macro("__shfl_sync")
-#pragma pop_macro("__shfl_up_sync")
-#pragma pop_macro("__shfl_down_sync")
-#pragma pop_macro("__shfl_xor_sync")
-#pragma pop_macro("warpSize")
+
+#include "cuda_names_end.h"

@@ -1,20 +1,13 @@
 // HIP's host API, on the CUDA runtime.
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include <cuda_runtime.h>
 #include <string.h>
 
+#include "driver.h"
 #include "renames.h"
-
-#define HIP_VERSION_MAJOR 6
-#define HIP_VERSION_MINOR 0
-#define HIP_VERSION_PATCH 0
-#define HIP_VERSION 60000000
-
-// softwarp sets this for a device that has wider wavefronts.
-#ifndef SOFTWARP_WAVEFRONT_LANES
-#define SOFTWARP_WAVEFRONT_LANES 32
-#endif
+#include "signatures.h"
+#include "warp_size.h"
 
 #define hipDeviceAttribute_t cudaDeviceAttr
 #define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
@@ -26,10 +19,33 @@
 #define hipErrorInvalidHandle cudaErrorInvalidResourceHandle
 #define hipErrorLaunchTimeOut cudaErrorLaunchTimeout
 #define hipErrorNotFound cudaErrorSymbolNotFound
+#define hipErrorDeinitialized cudaErrorCudartUnloading
+#define hipErrorInvalidContext cudaErrorDeviceUninitialized
+#define hipErrorInvalidImage cudaErrorInvalidKernelImage
+#define hipErrorInvalidKernelFile cudaErrorInvalidPtx
+#define hipErrorNoBinaryForGpu cudaErrorNoKernelImageForDevice
+#define hipErrorContextAlreadyInUse cudaErrorDeviceAlreadyInUse
+#define hipErrorECCNotCorrectable cudaErrorECCUncorrectable
+#define hipErrorMapFailed cudaErrorMapBufferObjectFailed
+#define hipErrorUnmapFailed cudaErrorUnmapBufferObjectFailed
+#define hipCUDAErrorTohipError(error) cudaError_t(error)
+#define hipErrorToCudaError(error) cudaError_t(error)
 #define hipFuncCache_t cudaFuncCache
 #define hipLimit_t cudaLimit
 #define hipMemoryAdvise cudaMemoryAdvise
-#define hipPointerAttribute_t cudaPointerAttributes
+#define hipUUID cudaUUID_t
+#define hipMemPoolAttrReservedMemCurrent cudaMemPoolAttrReservedMemCurrent
+#define hipMemPoolAttrReservedMemHigh cudaMemPoolAttrReservedMemHigh
+#define hipGraphMemAttrReservedMemCurrent cudaGraphMemAttrReservedMemCurrent
+#define hipGraphMemAttrReservedMemHigh cudaGraphMemAttrReservedMemHigh
+#define hipChooseDevice cudaChooseDevice
+#define hipExtGetLastError cudaGetLastError
+#define hipLaunchAttribute cudaLaunchAttribute
+#define hipLaunchAttributeCooperative cudaLaunchAttributeCooperative
+#define hipMemcpyDeviceToDeviceNoCU cudaMemcpyDeviceToDevice
+#define make_hipExtent make_cudaExtent
+#define make_hipPitchedPtr make_cudaPitchedPtr
+#define make_hipPos make_cudaPos
 #define hipHostFree cudaFreeHost
 #define hipFreeHost cudaFreeHost
 #define hipMallocHost cudaMallocHost
@@ -37,19 +53,26 @@
 #define hipHostMallocPortable cudaHostAllocPortable
 #define hipHostMallocMapped cudaHostAllocMapped
 #define hipHostMallocWriteCombined cudaHostAllocWriteCombined
-// Host memory is always coherent here.
+// Memory is always coherent here.
 #define hipHostMallocCoherent 0
 #define hipHostMallocNonCoherent 0
+#define hipHostMallocNumaUser 0
+#define hipDeviceMallocDefault 0
+#define hipDeviceMallocFinegrained 0
+#define hipDeviceMallocUncached 0
+#define hipEventDisableSystemFence 0
 #define hipEventReleaseToDevice 0
 #define hipEventReleaseToSystem 0
 #define HIP_SYMBOL(symbol) symbol
 
-typedef int hipDevice_t;
-typedef void *hipDeviceptr_t;
+// Attributes that only HIP has.
+#define hipDeviceAttributeImageSupport cudaDeviceAttr(253)
+#define hipDeviceAttributeWallClockRate cudaDeviceAttr(254)
+#define hipDeviceAttributeCooperativeMultiDeviceLaunch cudaDeviceAttr(255)
 
-// CUDA's `warpSize` is always 32. This one is a constant, as on AMD's cards, and names the property below too.
-#define warpSize softwarp_warpSize
-static constexpr int warpSize = SOFTWARP_WAVEFRONT_LANES;
+struct hipPointerAttribute_t : cudaPointerAttributes {
+  int isManaged;
+};
 
 struct hipDeviceArch_t {
   unsigned hasGlobalInt32Atomics : 1, hasGlobalFloatAtomicExch : 1, hasSharedInt32Atomics : 1,
@@ -65,17 +88,24 @@ struct hipDeviceProp_t : cudaDeviceProp {
   size_t maxSharedMemoryPerMultiProcessor;
   // CUDA 13 has dropped these.
   int clockRate, memoryClockRate, clockInstructionRate, computeMode, kernelExecTimeoutEnabled;
+  // These are 0.
+  int cooperativeMultiDeviceLaunch, isLargeBar, asicRevision;
 };
 
 inline hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device) {
-  hipError_t error = cudaDeviceGetAttribute(value, attribute, device);
-  if (error == hipSuccess && attribute == cudaDevAttrWarpSize) *value = warpSize;
-  return error;
+  bool is_cudas = attribute < hipDeviceAttributeImageSupport;
+  if (hipError_t error = cudaDeviceGetAttribute(value, is_cudas ? attribute : cudaDevAttrWarpSize, device)) return error;
+  if (attribute == cudaDevAttrWarpSize) *value = warpSize;
+  if (attribute == hipDeviceAttributeImageSupport) *value = 1;
+  if (attribute == hipDeviceAttributeWallClockRate) *value = 1000000;
+  if (attribute == hipDeviceAttributeCooperativeMultiDeviceLaunch) *value = 0;
+  return hipSuccess;
 }
 
 inline hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
   if (hipError_t error = cudaGetDeviceProperties(properties, device)) return error;
   properties->warpSize = warpSize;
+  properties->cooperativeMultiDeviceLaunch = properties->isLargeBar = properties->asicRevision = 0;
   strcpy(properties->gcnArchName, warpSize == 64 ? "gfx908" : "");
   properties->arch = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, warpSize == 32};
   properties->maxSharedMemoryPerMultiProcessor = properties->sharedMemPerMultiprocessor;
@@ -86,10 +116,18 @@ inline hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device
   return cudaDeviceGetAttribute(&properties->kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout, device);
 }
 
+inline hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer) {
+  if (hipError_t error = cudaPointerGetAttributes(attributes, pointer)) return error;
+  attributes->isManaged = attributes->type == cudaMemoryTypeManaged;
+  return hipSuccess;
+}
+
 // These are macros, so that a report names the caller's line.
 #define __SOFTWARP_HOST_MALLOC(pointer, bytes, flags, ...) cudaHostAlloc((void **)(pointer), bytes, flags)
 #define hipHostMalloc(...) __SOFTWARP_HOST_MALLOC(__VA_ARGS__, 0, 0)
-#define hipMemsetD8(to, value, count) cudaMemset(to, value, count)
+#define hipExtMallocWithFlags(pointer, bytes, flags) cudaMalloc(pointer, bytes)
+#define hipMemsetD8 cudaMemset
+#define hipMemsetD8Async cudaMemsetAsync
 #define hipMemcpyHtoD(to, from, bytes) cudaMemcpy(to, from, bytes, cudaMemcpyHostToDevice)
 #define hipMemcpyDtoH(to, from, bytes) cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost)
 #define hipMemcpyDtoD(to, from, bytes) cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToDevice)
@@ -103,24 +141,3 @@ inline hipError_t hipMemcpyWithStream(void *to, const void *from, size_t bytes, 
 }
 
 inline hipError_t hipInit(unsigned flags) { return flags ? hipErrorInvalidValue : cudaFree(nullptr); }
-
-inline hipError_t hipDeviceGet(hipDevice_t *device, int ordinal) {
-  int lanes;
-  hipError_t error = device ? hipDeviceGetAttribute(&lanes, cudaDevAttrWarpSize, ordinal) : hipErrorInvalidValue;
-  if (error == hipSuccess) *device = ordinal;
-  return error;
-}
-
-inline hipError_t hipDeviceGetName(char *name, int length, hipDevice_t device) {
-  cudaDeviceProp properties;
-  hipError_t error = name && length > 0 ? cudaGetDeviceProperties(&properties, device) : hipErrorInvalidValue;
-  if (error == hipSuccess) name[0] = 0, strncat(name, properties.name, length - 1);
-  return error;
-}
-
-inline hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device) {
-  cudaDeviceProp properties;
-  hipError_t error = bytes ? cudaGetDeviceProperties(&properties, device) : hipErrorInvalidValue;
-  if (error == hipSuccess) *bytes = properties.totalGlobalMem;
-  return error;
-}

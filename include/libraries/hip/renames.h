@@ -382,7 +382,6 @@
 #define hipGetTextureObjectResourceViewDesc cudaGetTextureObjectResourceViewDesc
 #define hipGetTextureObjectTextureDesc cudaGetTextureObjectTextureDesc
 #define hipGraphAddChildGraphNode cudaGraphAddChildGraphNode
-#define hipGraphAddDependencies cudaGraphAddDependencies
 #define hipGraphAddEmptyNode cudaGraphAddEmptyNode
 #define hipGraphAddEventRecordNode cudaGraphAddEventRecordNode
 #define hipGraphAddEventWaitNode cudaGraphAddEventWaitNode
@@ -395,7 +394,6 @@
 #define hipGraphAddMemcpyNodeFromSymbol cudaGraphAddMemcpyNodeFromSymbol
 #define hipGraphAddMemcpyNodeToSymbol cudaGraphAddMemcpyNodeToSymbol
 #define hipGraphAddMemsetNode cudaGraphAddMemsetNode
-#define hipGraphAddNode cudaGraphAddNode
 #define hipGraphChildGraphNodeGetGraph cudaGraphChildGraphNodeGetGraph
 #define hipGraphChildGraphNodeOwnership cudaGraphChildGraphNodeOwnership
 #define hipGraphChildGraphOwnershipClone cudaGraphChildGraphOwnershipClone
@@ -453,7 +451,6 @@
 #define hipGraphExecUpdateResultInfo_st cudaGraphExecUpdateResultInfo_st
 #define hipGraphExecUpdateSuccess cudaGraphExecUpdateSuccess
 #define hipGraphExec_t cudaGraphExec_t
-#define hipGraphGetEdges cudaGraphGetEdges
 #define hipGraphGetNodes cudaGraphGetNodes
 #define hipGraphGetRootNodes cudaGraphGetRootNodes
 #define hipGraphHostNodeGetParams cudaGraphHostNodeGetParams
@@ -496,8 +493,6 @@
 #define hipGraphMemsetNodeGetParams cudaGraphMemsetNodeGetParams
 #define hipGraphMemsetNodeSetParams cudaGraphMemsetNodeSetParams
 #define hipGraphNodeFindInClone cudaGraphNodeFindInClone
-#define hipGraphNodeGetDependencies cudaGraphNodeGetDependencies
-#define hipGraphNodeGetDependentNodes cudaGraphNodeGetDependentNodes
 #define hipGraphNodeGetEnabled cudaGraphNodeGetEnabled
 #define hipGraphNodeGetType cudaGraphNodeGetType
 #define hipGraphNodeParams cudaGraphNodeParams
@@ -519,7 +514,6 @@
 #define hipGraphNodeTypeWaitEvent cudaGraphNodeTypeWaitEvent
 #define hipGraphNode_t cudaGraphNode_t
 #define hipGraphReleaseUserObject cudaGraphReleaseUserObject
-#define hipGraphRemoveDependencies cudaGraphRemoveDependencies
 #define hipGraphRetainUserObject cudaGraphRetainUserObject
 #define hipGraphUpload cudaGraphUpload
 #define hipGraphUserObjectMove cudaGraphUserObjectMove
@@ -591,7 +585,6 @@
 #define hipMemAccessFlagsProtNone cudaMemAccessFlagsProtNone
 #define hipMemAccessFlagsProtRead cudaMemAccessFlagsProtRead
 #define hipMemAccessFlagsProtReadWrite cudaMemAccessFlagsProtReadWrite
-#define hipMemAdvise cudaMemAdvise
 #define hipMemAdviseSetAccessedBy cudaMemAdviseSetAccessedBy
 #define hipMemAdviseSetPreferredLocation cudaMemAdviseSetPreferredLocation
 #define hipMemAdviseSetReadMostly cudaMemAdviseSetReadMostly
@@ -645,7 +638,6 @@
 #define hipMemPoolSetAttribute cudaMemPoolSetAttribute
 #define hipMemPoolTrimTo cudaMemPoolTrimTo
 #define hipMemPool_t cudaMemPool_t
-#define hipMemPrefetchAsync cudaMemPrefetchAsync
 #define hipMemRangeAttribute cudaMemRangeAttribute
 #define hipMemRangeAttributeAccessedBy cudaMemRangeAttributeAccessedBy
 #define hipMemRangeAttributeLastPrefetchLocation cudaMemRangeAttributeLastPrefetchLocation
@@ -737,7 +729,6 @@
 #define hipPeerAccessDefault cudaPeerAccessDefault
 #define hipPitchedPtr cudaPitchedPtr
 #define hipPointerAttributes cudaPointerAttributes
-#define hipPointerGetAttributes cudaPointerGetAttributes
 #define hipPos cudaPos
 #define hipProfilerStart cudaProfilerStart
 #define hipProfilerStop cudaProfilerStop
@@ -807,7 +798,6 @@
 #define hipStreamSetAttribute cudaStreamSetAttribute
 #define hipStreamSetCaptureDependencies cudaStreamSetCaptureDependencies
 #define hipStreamSynchronize cudaStreamSynchronize
-#define hipStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies
 #define hipStreamUpdateCaptureDependenciesFlags cudaStreamUpdateCaptureDependenciesFlags
 #define hipStreamWaitEvent cudaStreamWaitEvent
 #define hipStream_t cudaStream_t

@@ -1,16 +1,13 @@
 // HIP's votes and shuffles. They take whichever lanes are active, and masks have 64 bits.
 #pragma once
 
-#include "hip_runtime_api.h"
+#include "warp_size.h"
 
 #define __SOFTWARP_WAVE static __device__ __forceinline__
 
 namespace softwarp_hip {
 
 #if SOFTWARP_WAVEFRONT_LANES == 64
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#define __AMDGCN_WAVEFRONT_SIZE__ 64
-
 // Its presence tells softwarp to keep the two warps of a wavefront in step at volatile accesses.
 __attribute__((used)) static __device__ int softwarp_wavefronts;
 
@@ -28,9 +25,17 @@ __SOFTWARP_WAVE unsigned word_of(unsigned value, unsigned lane) { return exchang
 __SOFTWARP_WAVE unsigned long long ballot(int predicate) {
   return (unsigned long long)exchange<2>(predicate, 0) << 32 | exchange<1>(predicate, 0);
 }
+
+// There is no lane 64. Asking for it tells `check` that the two warps meet.
+__SOFTWARP_WAVE void barrier() {
+  asm volatile("" ::: "memory");
+  exchange<0>(0, 64);
+  asm volatile("" ::: "memory");
+}
 #else
 __SOFTWARP_WAVE unsigned word_of(unsigned value, unsigned lane) { return __shfl_sync(__activemask(), value, lane); }
 __SOFTWARP_WAVE unsigned long long ballot(int predicate) { return __ballot_sync(__activemask(), predicate); }
+__SOFTWARP_WAVE void barrier() { __syncwarp(__activemask()); }
 #endif
 
 __SOFTWARP_WAVE int lane() { return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % warpSize; }
@@ -71,6 +76,36 @@ template <class T> __SOFTWARP_WAVE unsigned long long match(T value) {
   return peers;
 }
 
+template <class T> __SOFTWARP_WAVE unsigned long long match_all(unsigned long long mask, T value, int *are_equal) {
+  mask &= ballot(1);
+  *are_equal = (match(value) & mask) == mask;
+  return *are_equal ? mask : 0;
+}
+
+enum reduction { sum, minimum, maximum, bit_and, bit_or, bit_xor };
+
+template <class T> __SOFTWARP_WAVE T combine(reduction kind, T a, T b) {
+  switch (kind) {
+  case minimum: return b < a ? b : a;
+  case maximum: return a < b ? b : a;
+  case bit_and: return a & b;
+  case bit_or: return a | b;
+  case bit_xor: return a ^ b;
+  default: return a + b;
+  }
+}
+
+// Every active lane takes the same way, whatever its mask.
+template <reduction kind, class T> __SOFTWARP_WAVE T reduce(unsigned long long mask, T value) {
+  T result = value;
+  for (unsigned long long rest = ballot(1); rest; rest &= rest - 1) {
+    int source = __ffsll(rest) - 1;
+    T other = value_of(value, source);
+    if (source != lane() && mask >> source & 1) result = combine(kind, result, other);
+  }
+  return result;
+}
+
 template <class Mask> __SOFTWARP_WAVE unsigned long long members(Mask mask) {
   static_assert(sizeof(Mask) == 8 || warpSize == 32, "a wavefront has 64 lanes, so its mask needs a 64-bit type");
   return mask;
@@ -87,17 +122,36 @@ template <class Mask> __SOFTWARP_WAVE unsigned long long members(Mask mask) {
 #define __shfl_xor softwarp_hip::shuffle_xor
 #define __ballot(predicate) softwarp_hip::ballot(predicate)
 #define __ballot64(predicate) softwarp_hip::ballot(predicate)
-#define __any(predicate) (int(softwarp_hip::ballot(predicate) != 0))
-#define __all(predicate) (int(softwarp_hip::ballot(!(predicate)) == 0))
 #define __match_any(value) softwarp_hip::match(value)
+#define __match_all(value, are_equal) softwarp_hip::match_all(~0ull, value, are_equal)
+
+// C++ libraries declare things of these two names, so they may only be renamed.
+#define __any softwarp_any
+#define __all softwarp_all
+__SOFTWARP_WAVE int __any(int predicate) { return softwarp_hip::ballot(predicate) != 0; }
+__SOFTWARP_WAVE int __all(int predicate) { return softwarp_hip::ballot(!predicate) == 0; }
+
+// Templates, so that a program's own win without a clash.
+template <class = void> __SOFTWARP_WAVE unsigned long long __lanemask_eq() { return 1ull << softwarp_hip::lane(); }
+template <class = void> __SOFTWARP_WAVE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
+template <class = void> __SOFTWARP_WAVE unsigned long long __lanemask_gt() {
+  return ~0ull >> (64 - warpSize) & ~(__lanemask_lt() | __lanemask_eq());
+}
 
 #if SOFTWARP_WAVEFRONT_LANES == 64
 #define __activemask() softwarp_hip::ballot(1)
-#define __syncwarp(...) ((void)softwarp_hip::ballot(1), (__syncwarp)((__activemask)()))
+#define __syncwarp(...) softwarp_hip::barrier()
 #define __ballot_sync(mask, predicate) (softwarp_hip::ballot(predicate) & softwarp_hip::members(mask))
 #define __any_sync(mask, predicate) (int(__ballot_sync(mask, predicate) != 0))
 #define __all_sync(mask, predicate) (int(__ballot_sync(mask, !(predicate)) == 0))
 #define __match_any_sync(mask, value) (softwarp_hip::match(value) & softwarp_hip::members(mask))
+#define __match_all_sync(mask, ...) softwarp_hip::match_all(softwarp_hip::members(mask), __VA_ARGS__)
+#define __reduce_add_sync(mask, value) softwarp_hip::reduce<softwarp_hip::sum>(softwarp_hip::members(mask), value)
+#define __reduce_min_sync(mask, value) softwarp_hip::reduce<softwarp_hip::minimum>(softwarp_hip::members(mask), value)
+#define __reduce_max_sync(mask, value) softwarp_hip::reduce<softwarp_hip::maximum>(softwarp_hip::members(mask), value)
+#define __reduce_and_sync(mask, value) softwarp_hip::reduce<softwarp_hip::bit_and>(softwarp_hip::members(mask), value)
+#define __reduce_or_sync(mask, value) softwarp_hip::reduce<softwarp_hip::bit_or>(softwarp_hip::members(mask), value)
+#define __reduce_xor_sync(mask, value) softwarp_hip::reduce<softwarp_hip::bit_xor>(softwarp_hip::members(mask), value)
 #define __shfl_sync(mask, ...) ((void)softwarp_hip::members(mask), softwarp_hip::shuffle(__VA_ARGS__))
 #define __shfl_up_sync(mask, ...) ((void)softwarp_hip::members(mask), softwarp_hip::shuffle_up(__VA_ARGS__))
 #define __shfl_down_sync(mask, ...) ((void)softwarp_hip::members(mask), softwarp_hip::shuffle_down(__VA_ARGS__))

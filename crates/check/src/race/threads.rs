@@ -131,6 +131,12 @@ impl BlockOrder {
             .for_each(|lane| (threads[lane].known, threads[lane].floors) = (known.clone(), Some(floors.clone())));
     }
 
+    /// A barrier of the wavefront that has this warp. Its two warps run in step, so the other has come as far.
+    pub fn wavefront_barrier(&mut self, warp: u32) {
+        let partner = Some(warp ^ 1).filter(|&other| (other as usize) < self.warps.len()).unwrap_or(warp);
+        self.barrier(u32::MAX, 1 << warp | 1 << partner, false);
+    }
+
     /// The warp comes to barrier `id`, and goes on without waiting.
     pub fn arrive(&mut self, warp: u32, id: u32) {
         self.tick();

@@ -14,6 +14,9 @@ use crate::lanes::{first, lanes, select};
 use crate::tally::Key;
 use crate::values::{Shadow, Tag};
 
+/// Our HIP header writes a wavefront's barrier as a shuffle from this lane, which does not exist.
+const WAVEFRONT_BARRIER: u32 = 64;
+
 type Party<'a> = (Event<'a>, &'a dyn Operands);
 
 impl Block {
@@ -21,6 +24,9 @@ impl Block {
         let Event { warp, live, instruction, .. } = parties[0].0;
         let Operation::Collective(kind) = instruction.operation else { return };
         if kind == Collective::Wavefront {
+            if narrow(&parties[0], 2)[first(parties[0].0.lanes)] == WAVEFRONT_BARRIER {
+                self.order.wavefront_barrier(warp);
+            }
             // It has no mask to get wrong, and the other warp's undefined values are not followed.
             return self.registers[warp as usize].define(&instruction.results, parties[0].0.lanes);
         }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use softwarp_ir::{Kernel, Program};
+use softwarp_ir::{Kernel, Missing, Program};
 use softwarp_ptx::Module;
 use softwarp_ptx::fatbin::{self, EntryKind, FatbinError, Image, Section};
+use softwarp_report::names::demangle;
 
 use super::obstacle::Obstacle;
 
@@ -55,11 +56,15 @@ pub fn examine(file: &[u8], capability: u32) -> Findings {
     programs.push(Program::link(relocatable));
 
     // One line for each kind of thing, however many kernels have it.
-    let mut lacking = BTreeMap::new();
+    let [mut lacking, mut too_new] = [BTreeMap::new(), BTreeMap::new()];
     for (program, name) in programs.iter().flat_map(|program| program.kernel_names().map(move |name| (program, name))) {
         findings.kernels += 1;
-        for (what, line) in program.lower(name).map_or_else(|error| vec![(name.into(), error.to_string())], describe) {
-            lacking.entry(what).or_insert(line);
+        match program.lower(name) {
+            Ok(kernel) => kernel.missing().into_iter().for_each(|missing| {
+                let lines = if missing.is_beyond_target { &mut too_new } else { &mut lacking };
+                lines.entry(missing.what.clone()).or_insert_with(|| describe(&kernel, &missing));
+            }),
+            Err(error) => _ = lacking.insert(name.to_owned(), error.to_string()),
         }
     }
     let names = programs.iter().flat_map(Program::kernel_names).collect();
@@ -69,19 +74,16 @@ pub fn examine(file: &[u8], capability: u32) -> Findings {
     if !lacking.is_empty() {
         findings.obstacles.push(Obstacle::Instructions(lacking.into_values().collect()));
     }
+    if !too_new.is_empty() {
+        findings.obstacles.push(Obstacle::BeyondTarget(too_new.into_values().collect()));
+    }
     findings
 }
 
-fn describe(kernel: Kernel) -> Vec<(String, String)> {
-    let symbol = cpp_demangle::Symbol::new(&kernel.name).ok().and_then(|symbol| symbol.demangle().ok());
-    let name = symbol.as_ref().unwrap_or(&kernel.name);
-    let lines = kernel.missing().into_iter().map(|missing| {
-        let place = kernel.place(missing.origin);
-        let source = place.source.map(|(file, line)| format!("{file}:{line}, ")).unwrap_or_default();
-        let line = format!("{}, in {name} ({source}PTX line {})", missing.what, place.ptx_line);
-        (missing.what, line)
-    });
-    lines.collect()
+fn describe(kernel: &Kernel, missing: &Missing) -> String {
+    let place = kernel.place(missing.origin);
+    let source = place.source.map(|(file, line)| format!("{file}:{line}, ")).unwrap_or_default();
+    format!("{}, in {} ({source}PTX line {})", missing.what, demangle(&kernel.name), place.ptx_line)
 }
 
 /// Why an image that gave no PTX matters, if it does. Every link adds one whose kernels are `covered` by other images.

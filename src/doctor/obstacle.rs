@@ -26,12 +26,17 @@ pub enum Obstacle {
     Functions(Vec<String>),
     /// One line for each thing that a kernel contains and we lack.
     Instructions(Vec<String>),
+    /// The same, for what the architecture of the build lacks.
+    BeyondTarget(Vec<String>),
 }
 
 impl Obstacle {
     /// Whether the program is stopped for certain, and not only if it gets there.
     pub fn is_certain(&self) -> bool {
-        !matches!(self, Obstacle::Library(_) | Obstacle::Functions(_) | Obstacle::Instructions(_))
+        !matches!(
+            self,
+            Obstacle::Library(_) | Obstacle::Functions(_) | Obstacle::Instructions(_) | Obstacle::BeyondTarget(_)
+        )
     }
 }
 
@@ -75,6 +80,11 @@ impl fmt::Display for Obstacle {
                 "it links functions that softwarp lacks:{}\n  \
                  A call to one returns cudaErrorNotSupported. Avoid the calls, or the options that lead to them.",
                 list(names)
+            ),
+            Obstacle::BeyondTarget(lines) => write!(
+                f,
+                "its kernels have instructions that are newer than their architecture, which a card refuses too:{}",
+                list(lines)
             ),
             Obstacle::Instructions(lines) => write!(
                 f,

@@ -15,10 +15,12 @@ fn built_for(architecture: &str) -> Folder {
 #[test]
 fn an_older_target_refuses_by_name() {
     let folder = built_for("sm_75");
-    folder.sh("softwarp run ./tensor bfloat16").says("the target sm_75 (it needs sm_80)");
-    folder.sh("softwarp run ./tensor copy").says("the target sm_75 (it needs sm_80)");
-    folder.sh("softwarp run ./tensor meet").says("the target sm_75 (it needs sm_90)");
-    folder.sh("softwarp run ./tensor group").says("a target other than sm_90a");
+    for (kernel, needed) in [("bfloat16", "sm_80"), ("copy", "sm_80"), ("meet", "sm_90"), ("group", "sm_90a")] {
+        let advice = format!("it needs {needed}, and this is PTX for compute_75; build with -arch={needed}\n");
+        let outcome = folder.sh(&format!("softwarp run ./tensor {kernel}"));
+        assert!(!outcome.shows("cudaErrorIllegalInstruction").says(&advice).stderr.contains("softwarp lacks"));
+    }
+    folder.sh("softwarp doctor ./tensor").exits(1).shows("newer than their architecture").shows("-arch=sm_90a");
 }
 
 #[test]

@@ -65,6 +65,10 @@ impl Clock {
         Clock { floor, streams: SmallVec::new() }
     }
 
+    pub(crate) fn floor(&self) -> u64 {
+        self.floor
+    }
+
     pub fn get(&self, stream: u64) -> u64 {
         self.place(stream).map_or(0, |index| self.streams[index].1).max(self.floor)
     }

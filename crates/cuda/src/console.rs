@@ -107,9 +107,16 @@ pub fn sum_up_faults(counts: FaultCounts) {
 }
 
 pub fn record(record: &Record) {
-    if let Some(folder) = Settings::records_folder() {
-        // The command may have ended and removed its folder, which must not disturb the program.
-        record.append(&folder).ok();
+    let Some(folder) = Settings::records_folder() else { return };
+    let Err(error) = record.append(&folder) else { return };
+    // A plain run can do without these. And the command may have ended and removed its folder, which must not disturb
+    // the program.
+    let is_needed = !matches!(record, Record::Started { .. } | Record::Rank { .. });
+    if is_needed && Record::note_loss(&folder).is_ok() {
+        say(&format!(
+            "cannot write to {}, so the report is incomplete (TMPDIR chooses the place): {error}",
+            folder.display()
+        ));
     }
 }
 

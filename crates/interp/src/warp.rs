@@ -344,6 +344,9 @@ impl Warp {
             }
             Terminator::Trap(Trap::Explicit) => return Err((FaultKind::Trap, leader)),
             Terminator::Trap(Trap::Illegal(why)) => return Err((FaultKind::IllegalInstruction((*why).into()), leader)),
+            Terminator::Trap(Trap::BeyondTarget(why)) => {
+                return Err((FaultKind::IllegalInstruction(why.clone()), leader));
+            }
             Terminator::Trap(Trap::Unsupported(what)) => return Err((FaultKind::Unsupported(what.clone()), leader)),
             Terminator::Exit => self.live &= !active,
             Terminator::Jump(_) | Terminator::Branch { .. } => unreachable!("these have steps of their own"),

@@ -294,6 +294,8 @@ pub enum Trap {
     Explicit,
     /// The card refuses the instruction as it is used here, for this reason.
     Illegal(&'static str),
+    /// The module's `.target` lacks the instruction. The text says what to build for.
+    BeyondTarget(String),
     /// Something that softwarp lacks, or cannot read.
     Unsupported(String),
 }

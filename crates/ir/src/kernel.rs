@@ -70,6 +70,8 @@ pub enum Layout {
 pub struct Missing {
     pub what: String,
     pub origin: Origin,
+    /// It is the architecture of the build that lacks it, and not softwarp.
+    pub is_beyond_target: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -114,7 +116,10 @@ impl Kernel {
 
     pub fn missing(&self) -> Vec<Missing> {
         let missing = self.code.blocks.iter().filter_map(|block| match &block.terminator {
-            Terminator::Trap(Trap::Unsupported(what)) => Some(Missing { what: what.clone(), origin: block.origin }),
+            Terminator::Trap(trap @ (Trap::Unsupported(what) | Trap::BeyondTarget(what))) => {
+                let is_beyond_target = matches!(trap, Trap::BeyondTarget(_));
+                Some(Missing { what: what.clone(), origin: block.origin, is_beyond_target })
+            }
             _ => None,
         });
         missing.collect()

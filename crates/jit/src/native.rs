@@ -239,6 +239,7 @@ impl Native {
         let kind = match &block.terminator {
             Terminator::Trap(Trap::Explicit) => FaultKind::Trap,
             Terminator::Trap(Trap::Illegal(why)) => FaultKind::IllegalInstruction((*why).into()),
+            Terminator::Trap(Trap::BeyondTarget(why)) => FaultKind::IllegalInstruction(why.clone()),
             Terminator::Trap(Trap::Unsupported(what)) => FaultKind::Unsupported(what.clone()),
             _ => FaultKind::InvalidPc,
         };

@@ -17,6 +17,7 @@ pub mod profile;
 mod rank;
 mod record;
 mod settings;
+pub mod text;
 
 pub use attribute::Attribute;
 pub use description::{DescriptionError, DeviceDescription, Limits};

@@ -8,6 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
 
+/// One file, under two names. A full disk takes no more records, but it does let a file be renamed.
+const WHOLE: &str = "whole";
+const LOST: &str = "lost";
+
 /// The library has already printed every `message` on standard error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "record", rename_all = "kebab-case")]
@@ -53,6 +57,16 @@ pub enum Record {
 }
 
 impl Record {
+    /// Readies an empty folder for records. It fails on a disk that is full already.
+    pub fn prepare(folder: &Path) -> io::Result<()> {
+        fs::write(folder.join(WHOLE), "\n")
+    }
+
+    /// Makes [`Record::read_all`] end with a failure, since a record could not be written. Only the first call succeeds.
+    pub fn note_loss(folder: &Path) -> io::Result<()> {
+        fs::rename(folder.join(WHOLE), folder.join(LOST))
+    }
+
     /// Appends in one write, so that threads do not interleave and a crash loses nothing that was reported.
     pub fn append(&self, folder: &Path) -> io::Result<()> {
         let mut line = serde_json::to_vec(self)?;
@@ -71,6 +85,7 @@ impl Record {
             let bytes = fs::read(path)?;
             records.extend(bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()));
         }
+        records.extend(folder.join(LOST).exists().then(|| Record::Failed { message: "records were lost".into() }));
         Ok(records)
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::ast::{Function, Linkage, Module, Unreadable};
+use crate::fatbin::Target;
 use crate::lexer::{BlockError, Kind, Token, unquote};
 use crate::parser::{ParseError, Parsed, Parser, Problem, describe};
 use crate::{limits, variable};
@@ -23,6 +24,16 @@ impl Module {
             Ok(module) => Ok(Module { text, ..module }),
             Err(problem) => Err(problem.into_error(&text)),
         }
+    }
+
+    /// The architecture that `.target` names.
+    pub fn architecture(&self) -> Option<Target> {
+        self.target.iter().find_map(|word| Target::of_word(word))
+    }
+
+    /// Whether it was compiled with `-G`.
+    pub fn is_debug(&self) -> bool {
+        self.target.iter().any(|word| word == "debug")
     }
 
     /// One line of the text, counted from 1 and without its ending; empty if there is no such line.

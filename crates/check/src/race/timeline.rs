@@ -46,6 +46,8 @@ struct Era {
     number: u32,
     /// In the order of their start, and so of their stamps.
     actors: Vec<Arc<Actor>>,
+    /// For each actor, the highest tick of it and those before it.
+    highest_ticks: Vec<u64>,
     streams: FxHashMap<u64, Vec<Arc<Actor>>>,
     /// Pairs in which the second has acquired something from the first.
     links: Vec<[Arc<Actor>; 2]>,
@@ -67,6 +69,8 @@ impl Timeline {
         let has_system_fence = AtomicBool::new(false);
         let actor =
             Arc::new(Actor { work, era: era.number, number, format, past, launch, talks_to_host, has_system_fence });
+        let highest = era.highest_ticks.last().map_or(actor.work.tick, |&tick| tick.max(actor.work.tick));
+        era.highest_ticks.push(highest);
         era.actors.push(actor.clone());
         era.streams.entry(actor.work.stream).or_default().push(actor.clone());
         actor
@@ -123,6 +127,12 @@ impl Era {
     }
 
     fn past(&self, work: &Work) -> u64 {
+        // A program that makes a stream for each piece of work has far more old streams than recent actors.
+        let recent = &self.actors[self.highest_ticks.partition_point(|&tick| tick <= work.after.floor())..];
+        if recent.len() < self.streams.len() {
+            let unordered = recent.iter().find(|actor| !work.follows_all_up_to(&actor.work));
+            return unordered.map_or(self.end(), |actor| actor.format.start);
+        }
         let first_unordered = |actors: &Vec<Arc<Actor>>| {
             let followed = actors.partition_point(|actor| work.follows_all_up_to(&actor.work));
             actors.get(followed).map(|actor| actor.format.start)

@@ -188,11 +188,8 @@ impl Context<'_> {
                 None => unit.enumerator(name).map(|(ty, value)| Value::of(ty, value)),
             })
         };
-        let hint = if self.frame.depth > 0 && !unit.module.target.iter().any(|word| word == "debug") {
-            " This code was not compiled with -G."
-        } else {
-            ""
-        };
+        let hint =
+            if self.frame.depth > 0 && !unit.module.is_debug() { " This code was not compiled with -G." } else { "" };
         found
             .or_else(member)
             .or_else(outer)

@@ -9,8 +9,30 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    /// Walks back from each use, so the cost is the size of the answer.
     pub fn new(code: &Code) -> Self {
+        let mut live_in: Vec<Vec<Reg>> = vec![Vec::new(); code.blocks.len()];
+        Liveness::walk(code, |block, register| {
+            live_in[block.index()].push(register);
+            true
+        });
+        Liveness { live_in }
+    }
+
+    /// Whether [`Liveness::new`] would list more registers than this. It takes no memory for them.
+    pub(crate) fn exceeds(code: &Code, limit: u64) -> bool {
+        let mut count = 0;
+        if code.blocks.len() as u64 * code.registers.len() as u64 > limit {
+            Liveness::walk(code, |_, _| {
+                count += 1;
+                count <= limit
+            });
+        }
+        count > limit
+    }
+
+    /// Tells of each register that is alive on entry to a block, until `goes_on` has had enough. It walks back from each
+    /// use, so the cost is the size of the answer.
+    fn walk(code: &Code, mut goes_on: impl FnMut(BlockId, Reg) -> bool) {
         const NONE: BlockId = BlockId(u32::MAX);
         let mut exposed = Vec::new();
         let mut written = Vec::new();
@@ -29,7 +51,7 @@ impl Liveness {
         written.sort_unstable();
 
         let predecessors = code.predecessors();
-        let mut live_in: Vec<Vec<Reg>> = vec![Vec::new(); code.blocks.len()];
+        let mut last_alive = vec![None; code.blocks.len()];
         let mut writes = vec![None; code.blocks.len()];
         let mut pending = Vec::new();
         for uses in exposed.chunk_by(|a, b| a.0 == b.0) {
@@ -40,13 +62,14 @@ impl Liveness {
             }
             pending.extend(uses.iter().map(|found| found.1));
             while let Some(block) = pending.pop() {
-                if live_in[block.index()].last() != Some(&register) {
-                    live_in[block.index()].push(register);
+                if last_alive[block.index()].replace(register) != Some(register) {
+                    if !goes_on(block, register) {
+                        return;
+                    }
                     pending.extend(predecessors[block.index()].iter().filter(|p| writes[p.index()] != Some(register)));
                 }
             }
         }
-        Liveness { live_in }
     }
 
     /// In ascending order.
@@ -75,4 +98,23 @@ pub(crate) fn register_pressure(code: &Code) -> u32 {
         Class::B64 => 2,
     };
     code.block_ids().map(|block| liveness.live_in(block).iter().map(words).sum()).max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use softwarp_ptx::Module;
+
+    use super::*;
+    use crate::Program;
+
+    #[test]
+    fn the_count_is_that_of_the_lists() {
+        let module = Module::parse(include_str!("../../tests/lowering/seed.ptx").to_owned()).unwrap();
+        let code = Program::link(vec![Arc::new(module)]).lower("k").unwrap().code;
+        let liveness = Liveness::new(&code);
+        let count: u64 = code.block_ids().map(|block| liveness.live_in(block).len() as u64).sum();
+        assert!(Liveness::exceeds(&code, count - 1) && !Liveness::exceeds(&code, count));
+    }
 }

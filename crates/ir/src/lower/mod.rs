@@ -139,11 +139,12 @@ fn kernel_with(program: &Program, id: FunctionId, layout: Layout, pointers: Poin
     }
 
     let module = &program.modules[id.module as usize];
-    let fuses = !module.target.iter().any(|word| word == "debug");
+    let fuses = !module.is_debug();
     let mut routines = Vec::new();
     for (mut routine, frame) in lowered {
         frame.set_up(&mut routine, dynamic_shared_start as u32);
-        passes::optimize(&mut routine.code, lowering.parameter_bytes, fuses);
+        passes::optimize(&mut routine.code, lowering.parameter_bytes, fuses)
+            .map_err(|(what, limit)| too_large(what, limit))?;
         routines.push(routine);
     }
     let pressure = routines.iter().map(|routine| analysis::register_pressure(&routine.code)).max().unwrap_or(0);
@@ -178,7 +179,7 @@ fn kernel_with(program: &Program, id: FunctionId, layout: Layout, pointers: Poin
         max_threads,
         required_block: directive("reqntid").map(extent),
         register_estimate: (pressure + 8).min(register_limit).clamp(8, 255),
-        target: module.target.iter().find_map(|word| architecture(word)).unwrap_or(0),
+        target: module.architecture().map_or(0, |target| target.architecture),
         symbols: (layout == Layout::Debug).then_some(lowering.symbols),
         variables: lowering.variables,
         sources: lowering.sources,
@@ -288,8 +289,4 @@ fn lay_out_parameters(function: &ast::Function) -> Option<Vec<Parameter>> {
 
 fn alignment(variable: &ast::Variable) -> u32 {
     variable.alignment().clamp(1, MAX_SPACE_BYTES as u32).next_power_of_two()
-}
-
-fn architecture(target: &str) -> Option<u32> {
-    target.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok()
 }

@@ -73,8 +73,7 @@ impl Builder<'_, '_> {
     /// In optimised code, one more use of a product could keep it from being fused, and so change results.
     fn notes_values(&mut self) -> bool {
         let module = self.activation().function.module as usize;
-        self.lowering.layout == Layout::Debug
-            && self.lowering.program.modules[module].target.iter().any(|word| word == "debug")
+        self.lowering.layout == Layout::Debug && self.lowering.program.modules[module].is_debug()
     }
 
     fn note_value(&mut self, name: &str, value: Operand) {

@@ -5,25 +5,31 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Excess;
 use crate::analysis::strongly_connected;
 use crate::{Block, BlockId, Code, Terminator};
 
+/// Each level walks all that it holds, here and in later passes.
+const MAX_LOOP_DEPTH: u64 = 1024;
+
 /// Renumbers the blocks, and drops the unreachable ones.
-pub(super) fn order(code: &mut Code) {
+pub(super) fn order(code: &mut Code) -> Result<(), Excess> {
     let mut ordered = Vec::new();
-    let mut pending = components(code, 0, |_| true);
-    pending.reverse();
-    while let Some(component) = pending.pop() {
+    let mut pending: Vec<_> = components(code, 0, |_| true).into_iter().rev().map(|component| (component, 0)).collect();
+    while let Some((component, depth)) = pending.pop() {
         let header = component[0];
         if component.len() == 1 {
             ordered.push(BlockId(header));
             continue;
         }
+        if depth == MAX_LOOP_DEPTH {
+            return Err(("loops within one another", MAX_LOOP_DEPTH));
+        }
         let mut members: FxHashSet<u32> = component.iter().copied().collect();
         members.extend(join_back_edges(code, &component, &members));
         members.remove(&header);
         let body = components(code, header, |block| members.contains(&block));
-        pending.extend(body.into_iter().rev());
+        pending.extend(body.into_iter().rev().map(|component| (component, depth + 1)));
     }
 
     let mut renumbered = vec![BlockId(0); code.blocks.len()];
@@ -33,6 +39,7 @@ pub(super) fn order(code: &mut Code) {
     for next in code.blocks.iter_mut().flat_map(|block| block.terminator.successors_mut()) {
         *next = renumbered[next.index()];
     }
+    Ok(())
 }
 
 /// The components among the blocks that `root` reaches through `allowed` ones; ties keep the order of the PTX text.

@@ -14,12 +14,22 @@ mod webs;
 pub(crate) use flow::isolate_collectives;
 
 use crate::Code;
+use crate::analysis::Liveness;
 
-pub(crate) fn optimize(code: &mut Code, parameter_bytes: u32, fuses: bool) {
+/// Summed over blocks. Passes and engines need about 16 bytes for each, and their number can grow as the square of the text.
+const MAX_LIVE_VALUES: u64 = 1 << 28;
+
+/// What a routine has too many of, and the limit.
+type Excess = (&'static str, u64);
+
+pub(crate) fn optimize(code: &mut Code, parameter_bytes: u32, fuses: bool) -> Result<(), Excess> {
+    if Liveness::exceeds(code, MAX_LIVE_VALUES) {
+        return Err(("live values, summed over its blocks", MAX_LIVE_VALUES));
+    }
     // The second round sees through the branches and copies that the first removed.
     for _ in 0..2 {
         flow::tidy(code);
-        layout::order(code);
+        layout::order(code)?;
         webs::split(code);
         coalesce::run(code);
         simplify::run(code, parameter_bytes);
@@ -32,5 +42,5 @@ pub(crate) fn optimize(code: &mut Code, parameter_bytes: u32, fuses: bool) {
     nan::canonicalize_where_visible(code);
     coalesce::run(code);
     flow::tidy(code);
-    layout::order(code);
+    layout::order(code)
 }

@@ -1,50 +1,16 @@
 //! Whatever parses is lowered or refused, and what is lowered is code that an engine can trust.
 
-use std::panic::catch_unwind;
 use std::sync::Arc;
 
+use softwarp_fuzz as fuzz;
+use softwarp_ir::tensor_map::{ElementType, TensorMap};
 use softwarp_ir::{Code, Layout, Operation, Program, VariableId};
 use softwarp_ptx::Module;
 
 const SEED: &str = include_str!("seed.ptx");
-const CASES: u64 = 1000;
-const ODD_WORDS: &str =
-    "0 -1 3 255 65536 2147483648 9223372036854775807 _ b8 b128 pred f16 f64 v8 reg param { } ! exit";
 
-/// SplitMix64.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-}
-
-fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"%_".contains(c)).filter(|word| !word.is_empty()).collect()
-}
-
-/// Drops and copies lines, and replaces words.
-fn garble(random: &mut Random) -> String {
-    let vocabularies = [words(SEED), ODD_WORDS.split(' ').collect()];
-    let mut lines: Vec<String> = SEED.lines().map(str::to_owned).collect();
-    for _ in 0..=random.below(3) {
-        let at = random.below(lines.len());
-        match (random.below(6), &words(&lines[at])[..]) {
-            (0, _) | (_, []) => drop(lines.remove(at)),
-            (1, _) => lines.insert(at, lines[random.below(lines.len())].clone()),
-            (choice, own) => {
-                let vocabulary = &vocabularies[choice % 2];
-                let new = vocabulary[random.below(vocabulary.len())];
-                lines[at] = lines[at].replacen(own[random.below(own.len())], new, 1);
-            }
-        }
-    }
-    lines.join("\n")
-}
+/// Words that the seed lacks, to be put in the place of its own.
+const ODD_WORDS: &str = "_ b8 b128 pred f16 f64 v8 reg param exit";
 
 /// Engines size their reads and writes by class, and follow edges unchecked.
 fn assert_well_formed(code: &Code) {
@@ -86,10 +52,30 @@ fn the_seed_lacks_nothing() {
 
 #[test]
 fn garbled_text_never_panics() {
-    let lowered = (0..CASES).filter(|&seed| {
-        let text = garble(&mut Random(seed));
-        let layout = if seed % 2 == 0 { Layout::Tight } else { Layout::Guarded };
-        catch_unwind(|| lowers(&text, layout)).unwrap_or_else(|_| panic!("seed {seed}:\n{text}"))
+    let mut layouts = [Layout::Tight, Layout::Guarded, Layout::Debug].into_iter().cycle();
+    fuzz::text(&[SEED, SEED, SEED, ODD_WORDS], 1000, |text| lowers(text, layouts.next().unwrap()));
+}
+
+#[test]
+fn a_garbled_tensor_map_is_refused_or_can_be_followed() {
+    let tiled = TensorMap {
+        address: 4096,
+        element: ElementType::F32,
+        rank: 3,
+        sizes: [64, 8, 8, 1, 1],
+        strides: [256, 2048, 0, 0],
+        box_sizes: [8, 4, 2, 1, 1],
+        steps: [1; 5],
+        interleave: 0,
+        swizzle: 1,
+        fills_with_nan: false,
+        corners: None,
+    };
+    let im2col = TensorMap { corners: Some([[-1; 3]; 2]), ..tiled.clone() };
+    fuzz::bytes(&[tiled.encode(), im2col.encode()], 2000, |bytes| {
+        let Some(map) = bytes.first_chunk().and_then(TensorMap::decode) else { return false };
+        assert_eq!(TensorMap::decode(&map.encode()).as_ref(), Some(&map));
+        assert_eq!(map.rows([-1; 5], [0; 5]).take(100).count() as u64, map.row_count().min(100));
+        true
     });
-    assert!(lowered.count() as u64 > CASES / 2, "most cases should reach lowering");
 }

@@ -37,3 +37,11 @@ fn a_long_chain_of_branches_takes_no_deep_stack() {
     let links = "@%p0 st.global.u32 [%rd0], %r0;\n".repeat(5000);
     assert_eq!(lower(&format!("setp.eq.u32 %p0, %r0, 0;\n{links}")).code.blocks.len(), 10_001);
 }
+
+#[test]
+fn loops_nest_only_so_deep() {
+    let heads = (0..1100).map(|level| format!("L{level}: add.u32 %r0, %r0, 1;\n"));
+    let latches = (0..1100).rev().map(|level| format!("@%p0 bra L{level};\n"));
+    let text = entry(&heads.chain(latches).collect::<String>());
+    assert_eq!(refusal(&text), "kernel k needs more than 1024 loops within one another");
+}

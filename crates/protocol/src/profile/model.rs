@@ -1,7 +1,6 @@
 //! How fast a device is: a versioned TOML file in which each figure names its source.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
 
 use toml::{Table, Value};
@@ -206,12 +205,8 @@ impl DeviceModel {
             let text = DeviceModel::text(name).ok_or_else(|| ModelError::Unknown(name.to_owned()))?;
             return DeviceModel::parse(&name.to_ascii_lowercase(), text);
         }
-        let unreadable = |reason: String| ModelError::Unreadable { file: name.to_owned(), reason };
-        let mut text = String::new();
-        let read = std::fs::File::open(name).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
-        if read.map_err(|error| unreadable(error.to_string()))? as u64 > MAX_FILE_BYTES {
-            return Err(unreadable("it is larger than 1 MiB".into()));
-        }
+        let text = crate::text::read_at_most(Path::new(name), MAX_FILE_BYTES)
+            .map_err(|error| ModelError::Unreadable { file: name.to_owned(), reason: error.to_string() })?;
         DeviceModel::parse(name, &text)
     }
 

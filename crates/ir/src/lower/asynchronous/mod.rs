@@ -30,7 +30,7 @@ pub(super) fn lowering(instruction: &ast::Instruction, pointers: Pointers) -> Op
 }
 
 fn lower(b: &mut Builder, instruction: &ast::Instruction) -> Lowered {
-    b.require_architecture(first_architecture(instruction))?;
+    b.require_architecture(first_architecture(instruction));
     choose(instruction, b.lowering.pointers).ok_or_else(misshapen)?(b, instruction)
 }
 

@@ -14,7 +14,7 @@ pub(super) fn line(offset: i32) -> Access {
 
 pub(super) fn load(b: &mut Builder, modifiers: Modifiers, operands: &[ast::Operand]) -> Lowered {
     let [result, address] = operands else { return Err(misshapen()) };
-    b.require_architecture(75)?;
+    b.require_architecture(75);
     let place = Place::new(b, modifiers, address)?;
     let squares = place.load(b);
     b.write_elements(result, WORD, &squares)
@@ -22,7 +22,7 @@ pub(super) fn load(b: &mut Builder, modifiers: Modifiers, operands: &[ast::Opera
 
 pub(super) fn store(b: &mut Builder, modifiers: Modifiers, operands: &[ast::Operand]) -> Lowered {
     let [address, squares] = operands else { return Err(misshapen()) };
-    b.require_architecture(90)?;
+    b.require_architecture(90);
     let place = Place::new(b, modifiers, address)?;
     let squares = b.read_elements(squares, WORD, place.squares)?;
     let words = b.matrix(Matrix::Collect { transposes: place.transposes }, &squares, 4);
@@ -35,7 +35,7 @@ pub(super) fn store(b: &mut Builder, modifiers: Modifiers, operands: &[ast::Oper
 
 pub(super) fn transpose(b: &mut Builder, mut modifiers: Modifiers, operands: &[ast::Operand]) -> Lowered {
     let [result, square] = operands else { return Err(misshapen()) };
-    b.require_architecture(75)?;
+    b.require_architecture(75);
     require(&mut modifiers, &["m8n8", "trans", "b16"])?;
     modifiers.finish()?;
     let square = b.read(square, WORD)?;

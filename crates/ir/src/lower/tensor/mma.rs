@@ -40,7 +40,7 @@ pub(super) fn lower(b: &mut Builder, mut modifiers: Modifiers, operands: &[ast::
         _ => return Err(misshapen()),
     };
     let product = Product { factors, sums, rows: rows as u8, columns, depth, selector, rule, shared_factors: 0 };
-    b.require_architecture(first_architecture(product))?;
+    b.require_architecture(first_architecture(product));
 
     let ([result, left, right, addend], planes) = (fragments, product.planes());
     let left = b.read_planes(left, factors[0], planes[0])?;

@@ -9,6 +9,7 @@ mod wgmma;
 mod wmma;
 
 use softwarp_ptx::ast;
+use softwarp_ptx::fatbin::Target;
 use softwarp_tensor::{Element, Matrix, Product, Rounding, Rule};
 
 use super::{Builder, Modifiers, Rejection, Type};
@@ -114,18 +115,23 @@ fn one_of(operand: &ast::Operand, allowed: impl Fn(i64) -> bool) -> Lowered<i64>
 }
 
 impl Builder<'_, '_> {
-    /// The words of `.target` of the function being lowered.
-    fn target(&mut self) -> &[String] {
+    /// That of the function being lowered.
+    fn target(&mut self) -> Option<Target> {
         let module = self.activation().function.module;
-        &self.lowering.program.modules[module as usize].target
+        self.lowering.program.modules[module as usize].architecture()
     }
 
     /// NVIDIA's assembler refuses an instruction that is newer than the target, and a device refuses a newer target.
-    pub(super) fn require_architecture(&mut self, first: u32) -> Lowered {
-        match self.target().iter().find_map(|word| super::architecture(word)) {
-            Some(target) if target < first => Err(Rejection(format!("the target sm_{target} (it needs sm_{first})"))),
-            _ => Ok(()),
+    pub(super) fn require_architecture(&mut self, first: u32) {
+        if let Some(target) = self.target().filter(|target| target.architecture < first) {
+            self.refuse_target(&format!("sm_{first}"), target);
         }
+    }
+
+    /// Stops a thread that gets here. What follows is lowered into a block that nothing leads to.
+    fn refuse_target(&mut self, needed: &str, found: Target) {
+        let why = format!("it needs {needed}, and this is {found}; build with -arch={needed}");
+        self.leave(Terminator::Trap(Trap::BeyondTarget(why)));
     }
 
     fn matrix(&mut self, operation: Matrix, arguments: &[Operand], results: usize) -> Vec<Operand> {

@@ -4,14 +4,17 @@
 //! loads are marked as staying in flight, as they do on the card.
 
 use softwarp_ptx::ast;
+use softwarp_ptx::fatbin::Portability;
 use softwarp_tensor::{Matrix, Product, Rule};
 
 use super::{Builder, Lowered, Modifiers, Rejection, Type, WORD, element, lines, misshapen, mma, one_of, rule, shape};
 use crate::{Access, Class, Compare, IntOp, Op, Operand, Queue, Special, bank};
 
 pub(super) fn lower(b: &mut Builder, mut modifiers: Modifiers, operands: &[ast::Operand]) -> Lowered {
-    if !b.target().iter().any(|word| word == "sm_90a") {
-        return Err(Rejection::new("a target other than sm_90a"));
+    if let Some(target) =
+        b.target().filter(|target| (target.architecture, target.portability) != (90, Portability::Exact))
+    {
+        b.refuse_target("sm_90a", target);
     }
     if modifiers.flag("mma_async") {
         return multiply(b, modifiers, operands);

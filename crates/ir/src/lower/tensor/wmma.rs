@@ -47,7 +47,7 @@ pub(super) fn lower(b: &mut Builder, mut modifiers: Modifiers, operands: &[ast::
     if stores && role != Role::Sums || !matches!(access.space, Space::Global | Space::Shared | Space::Generic) {
         return Err(Rejection::new("this matrix and state space"));
     }
-    b.require_architecture(if role == Role::Sums { 70 } else { first_architecture_of(element) })?;
+    b.require_architecture(if role == Role::Sums { 70 } else { first_architecture_of(element) });
     let stride = stride.unwrap_or(Operand::Immediate(fragment.extents[usize::from(fragment.is_contiguous)] as u64));
     let stride = match element.bits() as u64 {
         bits @ 8.. => b.word(IntOp::Mul, stride, bits / 8),
@@ -98,7 +98,7 @@ fn multiply(b: &mut Builder, mut modifiers: Modifiers, shape: [u16; 3], operands
     let product =
         Product { factors, sums, rows: rows.min(16) as u8, columns, depth, selector: None, rule, shared_factors: 0 };
     let on_bits = matches!(rule, Rule::Bits { .. });
-    b.require_architecture(if on_bits { first_architecture(product) } else { first_architecture_of(factors[0]) })?;
+    b.require_architecture(if on_bits { first_architecture(product) } else { first_architecture_of(factors[0]) });
 
     let planes = if factors[0] == Element::TF32 {
         // The card takes two steps, and rounds between them.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use softwarp_protocol::debug::{Location, Motion, Request, Selector};
+use softwarp_protocol::debug::{Location, Motion, Reason, Request, Selector, View};
 
 use super::Outcome;
 use super::session::{Session, Subject};
@@ -13,28 +13,34 @@ type Action = fn(&mut Session, &str) -> Outcome;
 /// Names, of which the first is the full one and may be cut short; arguments; help; action.
 const COMMANDS: &[(&str, &str, &str, Action)] = &[
     ("run r", "[ARG...] [< FILE]", "Start the program, or start it again", Session::run),
-    ("continue c", "", "Go on to the next stop", |s, rest| s.go(Motion::Continue, false, rest)),
-    ("next n", "", "Go to the next line, over calls", |s, rest| s.go(Motion::Next, false, rest)),
-    ("step s", "", "Go to the next line, into calls", |s, rest| s.go(Motion::Step, false, rest)),
-    ("stepi si", "", "Do one PTX instruction", |s, rest| s.go(Motion::Instruction, false, rest)),
+    ("continue c cont", "[N]", "Go on to the next stop, or to the Nth at this breakpoint", |s, rest| {
+        s.go(Motion::Continue, false, rest)
+    }),
+    ("next n", "[N]", "Go to the next line, over calls", |s, rest| s.go(Motion::Next, false, rest)),
+    ("step s", "[N]", "Go to the next line, into calls", |s, rest| s.go(Motion::Step, false, rest)),
+    ("stepi si nexti ni", "[N]", "Do one PTX instruction", |s, rest| s.go(Motion::Instruction, false, rest)),
     ("finish fin", "", "Go on until the selected frame returns", |s, rest| s.go(Motion::Finish, false, rest)),
+    ("until u", "[FUNCTION | [FILE:]LINE]", "Go to a later line, out of a loop; or as advance", Session::until),
+    ("advance", "FUNCTION | [FILE:]LINE", "Go on to there, or until the frame returns", Session::advance),
     ("reverse-continue rc", "", "Go back to the last stop", |s, rest| s.go(Motion::Continue, true, rest)),
-    ("reverse-next rn", "", "Go back a line, over calls", |s, rest| s.go(Motion::Next, true, rest)),
-    ("reverse-step rs", "", "Go back a line, into calls", |s, rest| s.go(Motion::Step, true, rest)),
-    ("reverse-stepi rsi", "", "Undo one PTX instruction", |s, rest| s.go(Motion::Instruction, true, rest)),
+    ("reverse-next rn", "[N]", "Go back a line, over calls", |s, rest| s.go(Motion::Next, true, rest)),
+    ("reverse-step rs", "[N]", "Go back a line, into calls", |s, rest| s.go(Motion::Step, true, rest)),
+    ("reverse-stepi rsi", "[N]", "Undo one PTX instruction", |s, rest| s.go(Motion::Instruction, true, rest)),
     ("reverse-finish", "", "Go back to the call of the selected frame", |s, rest| s.go(Motion::Finish, true, rest)),
     ("break b br", "[FUNCTION | [FILE:]LINE] [if CONDITION]", "Set a breakpoint", |s, rest| {
         s.set_breakpoint(rest, false)
     }),
     ("tbreak", "...", "Set a breakpoint for one stop", |s, rest| s.set_breakpoint(rest, true)),
-    ("watch", "EXPRESSION", "Stop where it is written", Session::watch),
-    ("condition", "N [CONDITION]", "Give a breakpoint a condition, or none", Session::condition),
+    ("watch", "EXPRESSION [if CONDITION]", "Stop where it is written", Session::watch),
+    ("condition cond", "N [CONDITION]", "Give a breakpoint a condition, or none", Session::condition),
     ("ignore", "N COUNT", "Let so many hits go by", Session::ignore),
     ("delete d", "[N...]", "Remove breakpoints", |s, rest| s.change_points(rest, None)),
-    ("disable", "[N...]", "Turn breakpoints off", |s, rest| s.change_points(rest, Some(false))),
+    ("clear", "[FUNCTION | [FILE:]LINE]", "Remove the breakpoints there", Session::clear),
+    ("commands", "[N]", "Do the next lines, up to \"end\", at each stop there", Session::begin_commands),
+    ("disable dis disa", "[N...]", "Turn breakpoints off", |s, rest| s.change_points(rest, Some(false))),
     ("enable", "[N...]", "Turn breakpoints on", |s, rest| s.change_points(rest, Some(true))),
     ("cuda", "[kernel N] [block X,Y,Z] [thread X,Y,Z] [warp N] [lane N]", "Show or switch the focus", Session::focus),
-    ("backtrace bt where", "", "Show the stack", Session::backtrace),
+    ("backtrace bt where", "[full] [N]", "Show the stack", Session::backtrace),
     ("frame f", "[N]", "Select a frame", Session::select_frame),
     ("up", "[N]", "Select the caller's frame", |s, rest| s.shift_frame(rest, 1)),
     ("down", "[N]", "Select the callee's frame", |s, rest| s.shift_frame(rest, -1)),
@@ -46,20 +52,26 @@ const COMMANDS: &[(&str, &str, &str, Action)] = &[
         "Show a value in every lane of the warp, and the active mask",
         Session::across_lanes,
     ),
-    ("whatis ptype", "EXPRESSION", "Show a value's type", Session::type_of),
+    ("display", "[/FORMAT] EXPRESSION", "Show a value at each stop", Session::display),
+    ("undisplay", "[N...]", "No longer show it", Session::undisplay),
+    ("whatis", "EXPRESSION | TYPE", "Show a value's type", Session::type_name),
+    ("ptype", "EXPRESSION | TYPE", "Show a type with its members", Session::type_in_full),
+    ("disassemble", "", "Show the next PTX instructions", |s, _| s.examine("/16i $pc")),
     ("x", "[/COUNT FORMAT SIZE] ADDRESS", "Show memory", Session::examine),
     (
         "info i",
-        "breakpoints | locals | args | registers | cuda kernels|blocks|warps|threads|lanes",
+        "breakpoints | locals | args | frame | registers | cuda kernels|blocks|warps|threads|lanes",
         "List them",
         Session::info,
     ),
     (
         "set",
-        "cuda memcheck on|off | cuda break_on_launch application|none",
-        "Stop at findings, or at launches",
+        "args ARG... | cuda memcheck on|off | cuda break_on_launch application|none",
+        "Give the program arguments; stop at findings, or at launches",
         Session::set,
     ),
+    ("source", "FILE", "Do the commands in a file", |s, rest| s.script.source(rest.as_ref()).map(|()| String::new())),
+    ("echo", "TEXT", "Show text, with \\n for a new line", |_, rest| Ok(rest.trim_matches('"').replace("\\n", "\n"))),
     ("kill k", "", "End the program", |s, _| Ok(s.kill())),
     ("help h", "[COMMAND]", "Show this", help),
     ("quit q exit", "", "Leave", Session::quit),
@@ -69,7 +81,7 @@ const COMMANDS: &[(&str, &str, &str, Action)] = &[
 pub fn repetition(line: &str) -> &str {
     match find(split(line).0).map(|(name, _)| name) {
         Ok("list") => "list",
-        Ok("continue" | "next" | "step" | "stepi" | "finish" | "up" | "down") => line,
+        Ok("continue" | "next" | "step" | "stepi" | "finish" | "until" | "up" | "down") => line,
         Ok(name) if name.starts_with("reverse-") => line,
         _ => "",
     }
@@ -92,6 +104,15 @@ pub fn choose(word: &str, names: &[&'static str], kind: &str) -> Outcome<&'stati
         [name] => Ok(name),
         [] => Err(format!("Undefined {kind}: \"{word}\".  Try \"help\".")),
         ref several => Err(format!("Ambiguous {kind} \"{word}\": {}.", several.join(", "))),
+    }
+}
+
+/// What comes before `if`, and after it.
+fn split_condition(text: &str) -> Outcome<(String, Option<String>)> {
+    match format!(" {text} ").replacen(" if(", " if (", 1).split_once(" if ") {
+        Some((_, condition)) if condition.trim().is_empty() => Err("Argument required (boolean expression).".into()),
+        Some((subject, condition)) => Ok((subject.trim().to_owned(), Some(condition.trim().to_owned()))),
+        None => Ok((text.trim().to_owned(), None)),
     }
 }
 
@@ -122,6 +143,13 @@ impl Session {
     }
 
     fn run(&mut self, arguments: &str) -> Outcome {
+        self.set_arguments(arguments, false)?;
+        self.start()?;
+        Ok(format!("Starting program: {}\n", self.program.words.join(" ".as_ref() as &std::ffi::OsStr).display()))
+    }
+
+    /// Unless `clears`, the former ones stay if there are none.
+    fn set_arguments(&mut self, arguments: &str, clears: bool) -> Outcome<()> {
         let mut words = shlex::split(arguments).ok_or("The arguments have an open quote.")?;
         if let [.., sign, file] = &words[..]
             && sign == "<"
@@ -129,32 +157,55 @@ impl Session {
             self.program.input = Some(file.into());
             words.truncate(words.len() - 2);
         }
-        if !words.is_empty() {
+        if clears || !words.is_empty() {
             self.program.words.splice(1.., words.into_iter().map(Into::into));
         }
-        self.start()?;
-        Ok(format!("Starting program: {}\n", self.program.words.join(" ".as_ref() as &std::ffi::OsStr).display()))
+        Ok(())
     }
 
     fn go(&mut self, motion: Motion, backward: bool, rest: &str) -> Outcome {
-        if !rest.is_empty() {
-            return Err("This command takes no argument.".into());
+        let more = if rest.is_empty() { 0 } else { number(rest)?.saturating_sub(1) };
+        match (motion, &self.stopped()?.reason) {
+            _ if more == 0 => {}
+            (Motion::Continue, &(Reason::Breakpoint { id, .. } | Reason::Watchpoint { id, .. })) => {
+                self.points.entry(id).and_modify(|point| point.ignored = more);
+            }
+            (Motion::Continue, _) => return Err("Not stopped at any breakpoint.".into()),
+            (Motion::Finish, _) => return Err("This command takes no argument.".into()),
+            _ => self.repeats = more,
         }
-        // As in gdb, only these start from the selected frame.
-        let frame = if matches!(motion, Motion::Next | Motion::Finish) { self.frame } else { 0 };
-        self.resume(motion, backward, softwarp_protocol::debug::View { lane: None, frame })?;
+        // As in gdb, these two do not start from the selected frame.
+        let frame = if matches!(motion, Motion::Step | Motion::Instruction) { 0 } else { self.frame };
+        self.resume(motion, backward, View { lane: None, frame })?;
         Ok(if motion == Motion::Continue { "Continuing.\n" } else { "" }.to_owned())
     }
 
+    fn until(&mut self, text: &str) -> Outcome {
+        if text.is_empty() { self.go(Motion::Until, false, "") } else { self.advance(text) }
+    }
+
+    fn advance(&mut self, text: &str) -> Outcome {
+        self.stopped()?;
+        let place = Some(text).filter(|text| !text.is_empty()).ok_or("Argument required (a location).")?;
+        self.destination = Some(self.location(place)?);
+        self.go(Motion::Advance, false, "")
+    }
+
+    fn clear(&mut self, text: &str) -> Outcome {
+        let (wanted, count) = (self.location(text)?, self.points.len());
+        let is_there = |own: &Location| match (own, &wanted) {
+            (Location::Line { file, line }, Location::Line { file: other, line: wanted }) => {
+                line == wanted && (Path::new(file).ends_with(other) || Path::new(other).ends_with(file))
+            }
+            _ => *own == wanted,
+        };
+        self.points.retain(|_, point| !matches!(&point.subject, Subject::Code(own) if is_there(own)));
+        if self.points.len() < count { Ok(String::new()) } else { Err("No breakpoint there.".into()) }
+    }
+
     fn set_breakpoint(&mut self, text: &str, is_temporary: bool) -> Outcome {
-        let text = format!(" {text} ").replacen(" if(", " if (", 1);
-        let (place, condition) =
-            text.split_once(" if ").map_or((&*text, None), |(place, condition)| (place, Some(condition.trim())));
-        if condition == Some("") {
-            return Err("Argument required (boolean expression).".into());
-        }
-        let location = self.location(place.trim())?;
-        let id = self.add_point(Subject::Code(location), condition.map(str::to_owned), is_temporary);
+        let (place, condition) = split_condition(text)?;
+        let id = self.add_point(Subject::Code(self.location(&place)?), condition, is_temporary);
         Ok(format!(
             "{} {id} at {}\n",
             if is_temporary { "Temporary breakpoint" } else { "Breakpoint" },
@@ -189,11 +240,14 @@ impl Session {
 
     fn watch(&mut self, text: &str) -> Outcome {
         // What lies in memory is always watched by its address.
-        let expression = text.strip_prefix("-l ").or(text.strip_prefix("-location ")).unwrap_or(text).trim();
-        Ok(format!("Watchpoint {}: {expression}\n", self.add_watch(expression, self.view())?))
+        let text = text.strip_prefix("-l ").or(text.strip_prefix("-location ")).unwrap_or(text);
+        let (expression, condition) = split_condition(text)?;
+        let id = self.add_watch(&expression, self.view())?;
+        self.points.entry(id).and_modify(|point| point.condition = condition);
+        Ok(format!("Watchpoint {id}: {expression}\n"))
     }
 
-    fn point_number(&self, text: &str) -> Outcome<u32> {
+    pub fn point_number(&self, text: &str) -> Outcome<u32> {
         Some(number(text)?)
             .filter(|id| self.points.contains_key(id))
             .ok_or_else(|| format!("No breakpoint number {text}."))
@@ -201,9 +255,8 @@ impl Session {
 
     fn condition(&mut self, text: &str) -> Outcome {
         let (id, condition) = (self.point_number(split(text).0)?, split(text).1);
-        let point = self.points.get_mut(&id).filter(|point| matches!(point.subject, Subject::Code(_)));
-        point.ok_or("A watchpoint cannot have a condition.")?.condition =
-            Some(condition.to_owned()).filter(|text| !text.is_empty());
+        let wanted = Some(condition.to_owned()).filter(|text| !text.is_empty());
+        self.points.entry(id).and_modify(|point| point.condition = wanted);
         Ok(if condition.is_empty() { format!("Breakpoint {id} now unconditional.\n") } else { String::new() })
     }
 
@@ -215,9 +268,14 @@ impl Session {
 
     /// Enables or disables breakpoints, or else deletes them.
     fn change_points(&mut self, text: &str, is_enabled: Option<bool>) -> Outcome {
-        let ids = text.split_whitespace().map(|word| self.point_number(word)).collect::<Outcome<Vec<_>>>()?;
+        let range = |word: &str| match word.split_once('-') {
+            Some((first, last)) => Ok(number(first)?..=number(last)?),
+            None => self.point_number(word).map(|id| id..=id),
+        };
+        let words = text.split_whitespace().skip_while(|&word| word == "breakpoints");
+        let ranges = words.map(range).collect::<Outcome<Vec<_>>>()?;
         self.points.retain(|id, point| {
-            !ids.is_empty() && !ids.contains(id)
+            !ranges.is_empty() && !ranges.iter().any(|range| range.contains(id))
                 || is_enabled.inspect(|&is_enabled| point.is_enabled = is_enabled).is_some()
         });
         Ok(String::new())
@@ -258,7 +316,8 @@ impl Session {
                 self.stops_at_launches = which != "none"
             }
             // Scripts for gdb begin with these, and it is so here anyway.
-            ["pagination" | "confirm", "off"] | ["breakpoint", "pending", "on"] => {}
+            ["pagination" | "confirm", "off"] | ["breakpoint", "pending", "on"] | ["height" | "width", "0"] => {}
+            ["args", ..] => self.set_arguments(split(text).1, true)?,
             ["var" | "variable", ..] => return Err("softwarp cannot assign to variables.".into()),
             _ => return Err(format!("Undefined set command: \"{text}\".  Try \"help set\".")),
         }

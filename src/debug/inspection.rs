@@ -14,14 +14,21 @@ const LISTED_LINES: u32 = 10;
 
 impl Session {
     pub fn backtrace(&mut self, text: &str) -> Outcome {
-        let (stop, most) = (self.stopped()?, if text.is_empty() { u32::MAX } else { number(text)? });
-        if stop.frames.is_empty() {
+        let (in_full, text) =
+            text.trim_start_matches('-').strip_prefix("full").map_or((false, text), |rest| (true, rest));
+        let (depth, most) = (self.stopped()?.frames.len(), if text.is_empty() { u32::MAX } else { number(text)? });
+        if depth == 0 {
             return Err("No stack.".into());
         }
-        Ok((0..stop.frames.len())
-            .take(most as usize)
-            .map(|level| format!("#{level:<2} {}\n", frame_heading(stop, level)))
-            .collect())
+        let mut lines = String::new();
+        for frame in (0..depth).take(most as usize) {
+            lines += &format!("#{frame:<2} {}\n", frame_heading(self.stopped()?, frame));
+            let locals = in_full.then(|| self.ask(View { lane: None, frame }, Question::Locals)).transpose()?;
+            for Shown { name, text, .. } in locals.unwrap_or_default().values {
+                lines += &format!("        {name} = {text}\n");
+            }
+        }
+        Ok(lines)
     }
 
     pub fn select_frame(&mut self, text: &str) -> Outcome {
@@ -34,10 +41,13 @@ impl Session {
 
     pub fn shift_frame(&mut self, text: &str, direction: isize) -> Outcome {
         let count = if text.is_empty() { 1 } else { number(text)? as isize };
-        let level = self
-            .frame
-            .checked_add_signed(count * direction)
-            .ok_or("Bottom (innermost) frame selected; you can't go down.")?;
+        let outermost = self.stopped()?.frames.len().saturating_sub(1);
+        let level = self.frame.saturating_add_signed(count * direction).min(outermost);
+        match direction {
+            _ if level != self.frame || count == 0 => {}
+            1 => return Err("Initial frame selected; you can't go up.".into()),
+            _ => return Err("Bottom (innermost) frame selected; you can't go down.".into()),
+        }
         self.select_frame(&level.to_string())
     }
 
@@ -79,24 +89,39 @@ impl Session {
     }
 
     pub fn print(&mut self, text: &str) -> Outcome {
-        let value = self.value(self.view(), text)?;
+        let value = self.numbered_value(self.view(), text, Some(self.values_printed + 1))?;
         self.values_printed += 1;
         Ok(format!("${} = {}\n", self.values_printed, value.text))
     }
 
-    pub fn type_of(&mut self, text: &str) -> Outcome {
-        Ok(format!("type = {}\n", self.value(self.view(), text)?.type_name))
+    pub fn type_name(&mut self, text: &str) -> Outcome {
+        Ok(format!("type = {}\n", self.value(self.view(), text).or_else(|_| self.type_of(text))?.type_name))
+    }
+
+    pub fn type_in_full(&mut self, text: &str) -> Outcome {
+        Ok(format!("type = {}\n", self.type_of(text)?.text))
+    }
+
+    fn type_of(&mut self, text: &str) -> Outcome<Shown> {
+        self.ask_for_one(self.view(), Question::Type { expression: modifiers(text)?.1.to_owned() })
+    }
+
+    fn ask_for_one(&mut self, view: View, question: Question) -> Outcome<Shown> {
+        self.ask(view, question)?.values.into_iter().next().ok_or_else(|| "There is no value.".into())
     }
 
     /// `text` may start with a format.
     pub fn value(&mut self, view: View, text: &str) -> Outcome<Shown> {
+        self.numbered_value(view, text, None)
+    }
+
+    fn numbered_value(&mut self, view: View, text: &str, number: Option<u32>) -> Outcome<Shown> {
         let (letters, expression) = modifiers(text)?;
         let format = letters.chars().next();
         if letters.len() > 1 || format.is_some_and(|letter| !"xzotducaf".contains(letter)) {
             return Err(format!("Undefined output format \"{letters}\"."));
         }
-        let answer = self.ask(view, Question::Value { expression: expression.to_owned(), format })?;
-        answer.values.into_iter().next().ok_or_else(|| "There is no value.".into())
+        self.ask_for_one(view, Question::Value { expression: expression.to_owned(), format, number })
     }
 
     pub fn across_lanes(&mut self, text: &str) -> Outcome {
@@ -149,14 +174,14 @@ impl Session {
                 'w' => bytes = 4,
                 'g' => bytes = 8,
                 'a' => (format, bytes) = (letter, 8),
-                'x' | 'z' | 'd' | 'u' | 'o' | 't' | 'c' | 'f' | 's' => format = letter,
+                'x' | 'z' | 'd' | 'u' | 'o' | 't' | 'c' | 'f' | 's' | 'i' => format = letter,
                 _ => return Err(format!("Undefined output format \"{letter}\".")),
             }
         }
         let units =
             self.ask(self.view(), Question::Memory { expression: expression.to_owned(), count, bytes, format })?.values;
         let per_row = match (format, bytes) {
-            ('s', _) => 1,
+            ('s' | 'i', _) => 1,
             ('c', _) | (_, 1 | 2) => 8,
             _ => 16 / bytes as usize,
         };
@@ -168,10 +193,11 @@ impl Session {
 
     pub fn info(&mut self, text: &str) -> Outcome {
         let (word, rest) = split(text);
-        let topics = ["args", "breakpoints", "cuda", "locals", "registers", "stack", "watchpoints"];
+        let topics = ["args", "breakpoints", "cuda", "frame", "locals", "registers", "stack", "watchpoints"];
         let (question, nothing) = match choose(word, &topics, "info command")? {
             "breakpoints" | "watchpoints" => return Ok(self.breakpoint_table()),
             "cuda" => return self.cuda_table(rest),
+            "frame" => return self.select_frame(""),
             "stack" => return self.backtrace(rest),
             "args" => (Question::Arguments, "No arguments.\n"),
             "locals" => (Question::Locals, "No locals.\n"),
@@ -194,7 +220,7 @@ impl Session {
 }
 
 /// The letters after a slash, and the expression.
-fn modifiers(text: &str) -> Outcome<(&str, &str)> {
+pub fn modifiers(text: &str) -> Outcome<(&str, &str)> {
     let (letters, expression) = text.strip_prefix('/').map_or(("", text), split);
     if expression.is_empty() {
         Err("Argument required (expression to compute).".into())

@@ -5,6 +5,7 @@
 mod commands;
 pub mod dap;
 mod inspection;
+mod scripting;
 mod session;
 mod tables;
 mod target;
@@ -12,7 +13,7 @@ mod wording;
 
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;
-use std::{fs, thread};
+use std::thread;
 
 use clap::Args;
 use signal_hook::consts::SIGINT;
@@ -39,6 +40,9 @@ pub struct Debug {
     /// Do this command first, after those in files
     #[arg(long = "ex", value_name = "COMMAND")]
     commands: Vec<String>,
+    /// Leave after those, without reading any more
+    #[arg(long)]
+    batch: bool,
     #[command(flatten)]
     pub run: Run,
 }
@@ -54,21 +58,16 @@ pub fn main(debug: &Debug, settings: Settings) -> Result<u8> {
         ..Program::default()
     };
     must_exist(&program).map_err(usage)?;
-    let mut first = Vec::new();
-    for path in &debug.scripts {
-        let text = fs::read(path).map_err(|error| usage(format!("cannot read {}: {error}", path.display())))?;
-        first.extend(String::from_utf8_lossy(&text).lines().map(str::to_owned));
-    }
-    let mut first = first.into_iter().chain(debug.commands.clone());
-
     let mut session = Session::new(program);
+    session.script.pending.extend(debug.commands.clone());
+    debug.scripts.iter().rev().try_for_each(|path| session.script.source(path)).map_err(usage)?;
     let (mut signals, events) = (Signals::new([SIGINT]).cannot("watch for signals")?, session.sender());
     thread::spawn(move || signals.forever().try_for_each(|_| events.send(Event::Interrupt)));
     let mut input = io::stdin().lock().split(b'\n').map_while(io::Result::ok);
     let mut repeated = String::new();
-    while !session.has_quit {
-        show(PROMPT);
-        let scripted = first.next();
+    while !(session.has_quit || debug.batch && session.script.pending.is_empty()) {
+        show(if session.script.listening.is_some() { ">" } else { PROMPT });
+        let scripted = session.script.pending.pop_front();
         let is_typed = scripted.is_none() && io::stdin().is_terminal();
         let Some(line) = scripted.or_else(|| input.next().map(|line| String::from_utf8_lossy(&line).into_owned()))
         else {
@@ -79,9 +78,14 @@ pub fn main(debug: &Debug, settings: Settings) -> Result<u8> {
         if !is_typed {
             show(&format!("{line}\n"));
         }
+        if session.script.listens_to(line) {
+            continue;
+        }
         let line = if is_typed && line.is_empty() { repeated.clone() } else { line.to_owned() };
         repeated = commands::repetition(&line).to_owned();
-        session.forget_interrupts();
+        if is_typed {
+            session.forget_interrupts();
+        }
         show(&session.execute(&line).unwrap_or_else(|complaint| complaint + "\n"));
         wait(&mut session);
     }
@@ -99,7 +103,16 @@ fn wait(session: &mut Session) {
                 session.interrupt();
                 show("\nStopping at the next instruction of a kernel. Interrupt again to kill the program.\n");
             }
-            News::Stopped(_, text) | News::Ended(_, text) | News::Output(_, text) => show(&text),
+            News::Stopped(stop, text) => {
+                show(&(text + &session.displays()));
+                // A list of commands that goes on would otherwise never let the user back in.
+                if is_interrupted {
+                    session.script.pending.clear();
+                } else {
+                    session.script.stopped(&stop);
+                }
+            }
+            News::Ended(_, text) | News::Output(_, text) => show(&text),
             News::Placed(_) | News::Client(_) => {}
         }
     }

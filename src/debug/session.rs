@@ -9,6 +9,7 @@ use softwarp_protocol::debug::{
 };
 
 use super::Outcome;
+use super::scripting::Script;
 use super::target::{Program, Report, Target};
 use super::wording::culprit;
 
@@ -64,6 +65,11 @@ pub struct Session {
     pub values_printed: u32,
     /// The last request to move.
     pub motion: (Motion, bool),
+    /// How many more steps like it follow, unless something else stops the program.
+    pub repeats: u32,
+    /// Where `advance` is going.
+    pub destination: Option<Location>,
+    pub script: Script,
     points_made: u32,
     runs: u32,
     target: Option<Target>,
@@ -76,6 +82,8 @@ pub struct Session {
 impl Session {
     /// The number of the breakpoint behind `stops_at_launches`.
     pub const LAUNCHES: u32 = 0;
+    /// That of the one behind `destination`.
+    pub const DESTINATION: u32 = u32::MAX;
 
     pub fn new(program: Program) -> Session {
         Session {
@@ -90,6 +98,9 @@ impl Session {
             listing: None,
             values_printed: 0,
             motion: (Motion::Continue, false),
+            repeats: 0,
+            destination: None,
+            script: Script::default(),
             points_made: 0,
             runs: 0,
             target: None,
@@ -140,9 +151,16 @@ impl Session {
                 Subject::Code(location) => {
                     breakpoints.push(Breakpoint { id, location: location.clone(), condition: point.condition.clone() })
                 }
-                Subject::Watch(_) => watches.push(id),
+                Subject::Watch(_) => watches.push((id, point.condition.clone())),
             }
         }
+        // Last, so that the user's own breakpoint in the same place is the one that is reported.
+        let destination = self.destination.clone();
+        breakpoints.extend(destination.map(|location| Breakpoint {
+            id: Session::DESTINATION,
+            location,
+            condition: None,
+        }));
         self.send(&Request::Configure { breakpoints, watches, stops_at_findings: self.stops_at_findings });
     }
 
@@ -159,6 +177,18 @@ impl Session {
         self.send(request);
         self.is_running = true;
         Ok(())
+    }
+
+    /// Learns where new breakpoints lie in the code that has been launched, without moving.
+    pub fn place_points(&mut self) {
+        self.configure();
+        if self.ask(View::default(), Question::Frames).is_ok() {
+            for event in &self.deferred {
+                if let Event::Target(_, Report::Message(Message::Placed { id, source })) = event {
+                    self.points.entry(*id).and_modify(|point| _ = point.placed.get_or_insert(source.clone()));
+                }
+            }
+        }
     }
 
     pub fn interrupt(&mut self) {
@@ -245,6 +275,12 @@ impl Session {
                 return None;
             }
         }
+        if let (Reason::Stepped, 1.., (motion, backward)) = (&stop.reason, self.repeats, self.motion) {
+            self.repeats -= 1;
+            self.send(&Request::Resume { motion, backward, view: View::default() });
+            return None;
+        }
+        (self.repeats, self.destination) = (0, None);
         let text = self.describe_stop(&stop);
         self.points.retain(|&other, point| other != id || !point.is_temporary);
         if !matches!(stop.reason, Reason::Refused(_)) {
@@ -256,7 +292,7 @@ impl Session {
 
     /// Watchpoints end with their process, whose addresses they hold.
     fn disconnect(&mut self) {
-        (self.socket, self.stop) = (None, None);
+        (self.socket, self.stop, self.repeats, self.destination) = (None, None, 0, None);
         self.points.retain(|_, point| matches!(point.subject, Subject::Code(_)));
     }
 

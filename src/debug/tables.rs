@@ -11,7 +11,8 @@ use super::wording::{short_path, triple};
 type Row = (bool, Vec<String>);
 
 impl Session {
-    pub fn breakpoint_table(&self) -> String {
+    pub fn breakpoint_table(&mut self) -> String {
+        self.place_points();
         if self.points.is_empty() {
             return "No breakpoints or watchpoints.\n".to_owned();
         }

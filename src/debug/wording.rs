@@ -17,7 +17,7 @@ impl Session {
         let has_switched = self.stop.as_deref().and_then(identity) != identity(stop);
         let heading = match &stop.reason {
             Reason::Refused(complaint) => return format!("{complaint}\n"),
-            Reason::Breakpoint { id: Session::LAUNCHES, .. }
+            Reason::Breakpoint { id: Session::LAUNCHES | Session::DESTINATION, .. }
             | Reason::Stepped
             | Reason::Returned(_)
             | Reason::Focused(None) => String::new(),
@@ -31,7 +31,7 @@ impl Session {
             Reason::Watchpoint { id, old, new, by_host } => {
                 let values =
                     if old == new { format!("Value = {new}") } else { format!("Old value = {old}\nNew value = {new}") };
-                let writer = if *by_host { "It was written by a copy or a fill of the host.\n" } else { "" };
+                let writer = if *by_host { "It was written by a copy, a fill or a library call.\n" } else { "" };
                 format!(
                     "\nWatchpoint {id}: {}\n\n{values}\n{writer}",
                     self.points.get(id).map(Point::what).unwrap_or_default()
@@ -41,7 +41,13 @@ impl Session {
             Reason::Interrupted => "\nInterrupted.\n".to_owned(),
             Reason::Finding(finding) => format!("\n{}", finding_text(finding)),
             Reason::Fault(message) => format!("\nCUDA Exception: {message}\n\n"),
-            Reason::StartOfHistory => "\nNo more reverse-execution history.\n".to_owned(),
+            Reason::StartOfHistory(writers) => {
+                let line = |(id, how): &(u32, String)| {
+                    let what = self.points.get(id).map(Point::what).unwrap_or_default();
+                    format!("Before it begins, {what} was last written {how}\n")
+                };
+                format!("\nNo more reverse-execution history.\n{}", writers.iter().map(line).collect::<String>())
+            }
         };
         let focus = stop.thread.as_ref().filter(|_| has_switched || matches!(stop.reason, Reason::Focused(_)));
         let mut text =

@@ -9,7 +9,7 @@ with_both_compilers!(sessions);
 
 /// They share one folder, and so one compilation. A line with `>` is a command; the others are parts of its reply.
 fn sessions(folder: Folder) {
-    for script in [MISTAKES, VALUES, CALLS, FOCUS, BACKWARDS, FINDINGS] {
+    for script in [MISTAKES, VALUES, CALLS, FOCUS, BACKWARDS, FINDINGS, HABITS] {
         let mut steps: Vec<(&str, Vec<&str>)> = Vec::new();
         for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
             match line.strip_prefix("> ") {
@@ -29,6 +29,10 @@ fn sessions(folder: Folder) {
             }
         }
     }
+    folder.write("listed", "break 87 if threadIdx.x == 0\ncommands\nprint day * 11\ncontinue\nend\n");
+    let batch = folder.sh("echo mistake | softwarp debug --batch --ex 'source listed' --ex 'run 4' debugged.cu");
+    assert!(!batch.exits(0).shows("$5 = 44").shows("exited normally").stdout.contains("mistake"));
+
     let client = common::tools().join("dap-client/node_modules");
     assert!(client.is_dir(), "{} is missing: run scripts/test", client.display());
     folder.sh(&format!("NODE_PATH='{}' timeout 600 node dap_client.js", client.display())).prints("done\n");
@@ -223,4 +227,46 @@ const FINDINGS: &str = "
     = 0
     > continue
     exited with code 3
+";
+
+const HABITS: &str = "
+    > set args 4
+    > break feed
+    > run
+    feed<int, 9><<<
+    > print animal
+    $1 = {diet = Meat, legs = {0, 0}
+    > print $1.diet == zoo::Diet::Meat && zoo::born == 3 && $kernel == 3
+    = true
+    > ptype zoo::Animal
+    Animal { Diet diet; float legs[2]; Animal * next; }
+    > break 87
+    > info breakpoints
+    2 breakpoint keep y 0 debugged.cu:87
+    > clear 87
+    > next 2
+    87 food += day;
+    > display food
+    1: food = 9
+    > watch food if food > 10
+    > continue
+    Old value = 10 New value = 12
+    1: food = 12
+    > undisplay
+    > delete 1-3
+    > advance 87
+    > backtrace full
+    #0 feed
+    day = 3
+    > until
+    88 out[
+    > disassemble
+    =>
+    > tbreak spoil
+    > continue
+    > watch out[37]
+    > reverse-continue
+    No more reverse-execution history.
+    out[37] was last written by `feed<int, 9>`
+    debugged.cu:88 if $kernel == 3 && threadIdx.x == 37
 ";

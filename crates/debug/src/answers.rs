@@ -12,6 +12,7 @@ use crate::session::{Session, triple};
 
 /// The most frames, elements or units of memory in one answer.
 const MOST: usize = 4096;
+const MOST_KEPT_BYTES: u64 = 64 << 10;
 
 impl Session {
     pub fn answer(&mut self, view: View, question: Question) -> Result<Answer> {
@@ -28,8 +29,18 @@ impl Session {
             Question::Arguments => self.frame(view)?.context(&self.history).variables(true, true),
             Question::Locals => self.frame(view)?.context(&self.history).variables(false, true),
             Question::Registers => self.frame(view)?.context(&self.history).registers(),
-            Question::Value { expression, format } => {
-                self.frame(view)?.context(&self.history).value(&expression, format)?
+            Question::Value { expression, format, number } => {
+                let frame = self.frame(view)?;
+                let context = frame.context(&self.history);
+                let value = context.evaluate(&parse(&expression)?)?;
+                let shown = context.value(&expression, &value, format)?;
+                let kept = number.map(|number| (number, context.snapshot(value)));
+                self.history.printed.extend(kept);
+                vec![shown]
+            }
+            Question::Type { expression } => {
+                let ty = self.frame(view)?.context(&self.history).type_in(&parse(&format!("sizeof({expression})"))?)?;
+                vec![Shown { name: expression, text: ty.definition(), type_name: ty.name, whole: None }]
             }
             Question::Parts { expression } => self.frame(view)?.context(&self.history).parts(&expression)?,
             Question::Memory { expression, count, bytes, format } => {
@@ -58,18 +69,7 @@ impl Session {
             arguments: frame.context(&self.history).variables(true, false),
             source: frame.path_and_line(),
             pc: frame.pc,
-            instruction: match index {
-                0 => frame
-                    .unit
-                    .module
-                    .line(frame.pc)
-                    .split("//")
-                    .take(1)
-                    .flat_map(str::split_whitespace)
-                    .collect::<Vec<_>>()
-                    .join(" "),
-                _ => String::new(),
-            },
+            instruction: if index == 0 { frame.unit.instruction(frame.pc) } else { String::new() },
         };
         self.history.frames(thread).iter().take(MOST).enumerate().map(describe).collect()
     }
@@ -159,19 +159,26 @@ impl Context<'_> {
         names.into_iter().filter_map(|(.., name)| describe(name)).collect()
     }
 
-    fn value(&self, text: &str, format: Option<char>) -> Result<Vec<Shown>> {
-        let value = self.evaluate(&parse(text)?)?;
+    fn value(&self, text: &str, value: &Value, format: Option<char>) -> Result<Shown> {
         if matches!(value.place, Place::Memory(_)) && value.ty.bytes > 0 {
             self.bytes(&Value { ty: Type::boolean(), ..value.clone() })?;
         }
-        let mut shown = self.shown(text, text, &value, format);
+        let mut shown = self.shown(text, text, value, format);
         if let (Shape::Pointer { target, .. }, None) = (&value.ty.shape, format)
             && !matches!(target.shape, Shape::Char { .. })
             && !matches!(value.place, Place::Missing(_))
         {
             shown.text = format!("({}) {}", value.ty.name, shown.text);
         }
-        Ok(vec![shown])
+        Ok(shown)
+    }
+
+    /// The value as it is now, whatever becomes of its memory.
+    fn snapshot(&self, value: Value) -> Value {
+        let Place::Memory(address) = value.place else { return value };
+        let mut bytes = vec![0; value.ty.bytes.min(MOST_KEPT_BYTES) as usize];
+        let is_whole = value.ty.bytes <= MOST_KEPT_BYTES && self.history.read(self.frame.thread, address, &mut bytes);
+        Value { place: if is_whole { Place::Bytes(bytes) } else { Place::Missing("not kept") }, ..value }
     }
 
     fn parts(&self, text: &str) -> Result<Vec<Shown>> {
@@ -188,6 +195,14 @@ impl Context<'_> {
 
     fn examine(&self, text: &str, count: usize, bytes: u64, format: char) -> Result<Vec<Shown>> {
         let mut address = self.address(self.evaluate(&parse(text)?)?)?;
+        if format == 'i' {
+            let unit = &self.frame.unit;
+            let describe = |pc: u32| {
+                let name = format!("{} {pc}", if pc == self.frame.pc { "=>" } else { "  " });
+                Shown { name, text: unit.instruction(pc), type_name: String::new(), whole: None }
+            };
+            return Ok(unit.statements_from(address).take(count.min(MOST)).map(describe).collect());
+        }
         let ty = match format {
             'f' if bytes > 1 => Type::float(bytes),
             'c' | 's' => Type::new("char", 1, Shape::Char { signed: true }),

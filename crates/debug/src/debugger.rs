@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
-use softwarp_device::{HostObserver, Operation, Task};
+use softwarp_device::{HostObserver, Operation, Role, Task};
 use softwarp_engine::{BlockObserver, Fault, Launch, Observer};
 use softwarp_ir::{Kernel, Layout};
 use softwarp_protocol::debug::{Request, receive, send};
@@ -120,14 +120,21 @@ impl HostObserver for Debugger {
 
     fn started(&self, operation: &Arc<Operation>) {
         self.attend_to_findings();
-        match &operation.task {
-            Task::Copy { destination: Some(rows), .. } | Task::Fill { destination: rows } => {
-                self.act(|session| session.overwritten(*rows))
-            }
-            // What a library writes is not recorded, so the time before it could not be shown truly.
-            Task::Routine(_) => self.act(|session| session.history.shrink_to(0)),
-            _ => {}
+        if let Task::Copy { destination: Some(rows), .. } | Task::Fill { destination: rows } = &operation.task {
+            let stretches: Vec<_> = rows.starts().map(|start| start..start + rows.extent.width).collect();
+            self.act(|session| session.overwritten(&stretches));
         }
+    }
+
+    fn routine_runs(&self, operation: &Arc<Operation>, members: &[Vec<u64>]) {
+        let Task::Routine(routine) = &operation.task else { return };
+        let mut stretches = Vec::new();
+        for (operand, members) in routine.operands.iter().zip(members).filter(|pair| pair.0.role != Role::Read) {
+            for member in members {
+                (operand.runs)(&mut |offset, bytes| stretches.push(member + offset..member + offset + bytes));
+            }
+        }
+        self.act(|session| session.overwritten(&stretches));
     }
 
     fn faulted(&self, operation: &Arc<Operation>, fault: &Fault) {

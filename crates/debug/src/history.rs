@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use softwarp_engine::Launch;
 use softwarp_ir::{Kernel, LaneMask, Symbols, WARP_SIZE, window};
 
+use crate::expression::Value;
 use crate::info::Unit;
 use crate::memory::GlobalMemory;
 
@@ -116,11 +117,13 @@ pub struct Record {
 pub struct History {
     pub blocks: BTreeMap<BlockId, Block>,
     pub global: GlobalMemory,
+    /// What `print` has shown, by number.
+    pub printed: BTreeMap<u32, Value>,
     records: VecDeque<Record>,
     /// How many records are applied.
     cursor: usize,
     weight: usize,
-    /// How many records have ever been made.
+    /// Counts the records that have ever been made, and the writes too large for one.
     pub clock: u64,
 }
 
@@ -258,6 +261,11 @@ impl History {
                 block.run.forgotten.lock().insert(warp.block.1);
             }
         }
+    }
+
+    /// What the clock showed before the oldest record.
+    pub fn beginning(&self) -> u64 {
+        self.clock - self.records.len() as u64
     }
 
     pub fn cursor(&self) -> usize {

@@ -19,6 +19,7 @@ mod motion;
 mod recorder;
 mod session;
 mod traps;
+mod writers;
 
 pub use debugger::Debugger;
 

@@ -22,6 +22,8 @@ pub enum Goal {
         from: Position,
         enters: bool,
     },
+    /// A later line than this, or a caller's.
+    Beyond(Position),
     /// A frame above this depth. `result` is the type of what the function returns.
     Caller {
         depth: usize,
@@ -47,6 +49,8 @@ impl Session {
                     return Err("\"finish\" not meaningful in the outermost frame.".into());
                 }
                 Motion::Finish => Goal::Caller { depth: from.depth, result: frame.result_type().filter(|_| !backward) },
+                Motion::Advance => Goal::Caller { depth: from.depth, result: None },
+                Motion::Until if from.source.is_some() => Goal::Beyond(from),
                 Motion::Next | Motion::Step if from.source.is_some() => {
                     Goal::Line { from, enters: motion == Motion::Step }
                 }
@@ -158,6 +162,10 @@ impl Session {
                 let is_new = now.depth != from.depth || now.source != from.source;
                 (is_new && now.counts(from.depth, *enters)).then_some(Reason::Stepped)
             }
+            Goal::Beyond(from) => {
+                let is_later = now.depth < from.depth || now.source > from.source;
+                (is_later && now.counts(from.depth, false)).then_some(Reason::Stepped)
+            }
             Goal::Caller { depth, result } => (now.depth < *depth).then(|| {
                 let bits = self.history.get(thread, Key::Result);
                 let result = result.clone().filter(|ty| ty.bytes <= 8 && !matches!(ty.shape, Shape::Void));
@@ -230,7 +238,8 @@ impl Session {
         let (cursor, thread) = earliest.unwrap_or((departure, self.focus));
         self.history.seek(cursor);
         self.focus = thread;
-        Reason::StartOfHistory
+        let writer = |(id, bytes)| Some((id, self.writers.last(bytes, self.history.beginning())?));
+        Reason::StartOfHistory(self.traps.watched().filter_map(writer).collect())
     }
 
     /// Goes back to the thread's last step at `pc`, or else to its last of all, and says whether it is the former.

@@ -1,9 +1,9 @@
 //! What the user has asked for, and what comes of each event.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use softwarp_device::Rows;
 use softwarp_engine::{Fault, Launch};
 use softwarp_ir::{Dim3, Kernel, WARP_SIZE};
 use softwarp_protocol::debug::{Message, Reason, Request, Stop};
@@ -13,10 +13,12 @@ use crate::history::{BUDGET_BYTES, Change, History, Kind, Record, Run, ThreadId,
 use crate::info::Unit;
 use crate::motion::Goal;
 use crate::traps::Traps;
+use crate::writers::Writers;
 
 #[derive(Default)]
 pub struct Session {
     pub history: History,
+    pub writers: Writers,
     pub traps: Traps,
     /// None while stopped.
     pub goal: Option<Goal>,
@@ -79,21 +81,26 @@ impl Session {
 
     /// The program has made one more record.
     pub fn advance(&mut self, record: Record) {
+        if record.kind == Kind::Store {
+            self.writers.note_store(&self.history, &record);
+        }
         self.history.push(record);
         if let Some(reason) = self.judge_forward() {
             self.stop(reason);
         }
     }
 
-    /// A copy or a fill is about to write these bytes.
-    pub fn overwritten(&mut self, rows: Rows) {
-        let bytes = rows.extent.width.saturating_mul(rows.extent.height).saturating_mul(rows.extent.depth);
+    /// A copy, a fill or a library is about to write these bytes.
+    pub fn overwritten(&mut self, stretches: &[Range<u64>]) {
+        self.writers.note_host(self.history.clock, stretches);
+        let bytes: u64 = stretches.iter().map(|stretch| stretch.end - stretch.start).sum();
         if self.history.last().is_none() || bytes > BUDGET_BYTES as u64 / 4 {
+            self.history.clock += 1;
             return self.history.shrink_to(0);
         }
         let mut record = Record::new(Kind::Store, None, 0);
-        for address in rows.starts() {
-            let mut old = vec![0; rows.extent.width as usize];
+        for &Range { start: address, end } in stretches {
+            let mut old = vec![0; (end - address) as usize];
             if self.history.global.read(address, &mut old) {
                 record.changes.push(Change::Memory { block: (0, 0), address, bytes: old.into(), lane: 0 });
             }

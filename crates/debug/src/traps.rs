@@ -26,6 +26,7 @@ pub struct Traps {
 struct Watch {
     id: u32,
     is_enabled: bool,
+    condition: Option<Result<Expression>>,
     frame: Frame,
     /// When the frame's call began, if the subject lasts no longer than that call.
     call: Option<u64>,
@@ -47,7 +48,7 @@ impl Traps {
     pub fn configure(
         &mut self,
         breakpoints: Vec<Breakpoint>,
-        watches: &[u32],
+        watches: &[(u32, Option<String>)],
         units: &[Arc<Unit>],
         outbox: &mut Vec<Message>,
     ) {
@@ -56,7 +57,10 @@ impl Traps {
             (breakpoint, condition)
         };
         self.breakpoints = breakpoints.into_iter().map(with_condition).collect();
-        self.watches.iter_mut().for_each(|watch| watch.is_enabled = watches.contains(&watch.id));
+        for watch in &mut self.watches {
+            let wanted = watches.iter().find(|wanted| wanted.0 == watch.id);
+            (watch.is_enabled, watch.condition) = (wanted.is_some(), wanted.and_then(|it| it.1.as_deref()).map(parse));
+        }
         self.places.clear();
         units.iter().for_each(|unit| self.place(unit, outbox));
     }
@@ -88,8 +92,16 @@ impl Traps {
             }
             _ => (Subject::Computed(expression), call),
         };
-        self.watches.push(Watch { id, is_enabled: true, frame, call, subject, shown: String::new() });
+        self.watches.push(Watch { id, is_enabled: true, condition: None, frame, call, subject, shown: String::new() });
         Ok(())
+    }
+
+    /// The watchpoints on memory, with their bytes.
+    pub fn watched(&self) -> impl Iterator<Item = (u32, &Range<u64>)> {
+        self.watches.iter().filter(|watch| watch.is_enabled).filter_map(|watch| match &watch.subject {
+            Subject::Memory(_, bytes) => Some((watch.id, bytes)),
+            Subject::Computed(_) => None,
+        })
     }
 
     /// Before a motion.
@@ -151,14 +163,28 @@ impl Traps {
             if backward {
                 std::mem::swap(&mut shown, &mut other);
             }
-            let reason = Reason::Watchpoint { id: watch.id, old: other, new: shown, by_host: record.warp.is_none() };
-            return Some((record.warp.map(|warp| ThreadId { warp, lane }), reason));
+            let writer = record.warp.map(|warp| ThreadId { warp, lane });
+            let reason = match watch.holds(history, writer) {
+                Ok(false) => continue,
+                Ok(true) => Reason::Watchpoint { id: watch.id, old: other, new: shown, by_host: writer.is_none() },
+                Err(why) => Reason::Breakpoint { id: watch.id, failed_condition: Some(why) },
+            };
+            return Some((writer, reason));
         }
         None
     }
 }
 
 impl Watch {
+    /// The condition may speak of the writer's variables, or else of those where the watchpoint was set.
+    fn holds(&self, history: &History, writer: Option<ThreadId>) -> Result<bool> {
+        let Some(condition) = &self.condition else { return Ok(true) };
+        let condition = condition.as_ref().map_err(String::clone)?;
+        let frames = writer.map(|thread| history.frames(thread)).unwrap_or_default();
+        let known = frames.iter().find_map(|frame| frame.context(history).holds(condition).ok());
+        known.map_or_else(|| self.frame.context(history).holds(condition), Ok)
+    }
+
     fn show(&self, history: &History) -> String {
         let context = self.frame.context(history);
         let value = match &self.subject {

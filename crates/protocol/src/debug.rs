@@ -18,7 +18,8 @@ pub enum Request {
     /// All that are enabled. Watchpoints that are not among `watches` sleep.
     Configure {
         breakpoints: Vec<Breakpoint>,
-        watches: Vec<u32>,
+        /// With their conditions.
+        watches: Vec<(u32, Option<String>)>,
         stops_at_findings: bool,
     },
     Resume {
@@ -65,6 +66,10 @@ pub enum Motion {
     Step,
     Instruction,
     Finish,
+    /// As `Next`, but only to a later line, and so out of a loop.
+    Until,
+    /// As `Finish`, in any frame and without a value. A breakpoint is meant to end it sooner.
+    Advance,
 }
 
 /// What is left out stays as it is.
@@ -87,10 +92,15 @@ pub enum Question {
     Arguments,
     Locals,
     Registers,
-    /// `format` is one of gdb's letters.
+    /// `format` is one of gdb's letters. With a `number`, later expressions can name the value by it.
     Value {
         expression: String,
         format: Option<char>,
+        number: Option<u32>,
+    },
+    /// The type of a value, or a type by its name, with its members.
+    Type {
+        expression: String,
     },
     /// The members or elements of a value, or what it points to.
     Parts {
@@ -155,7 +165,8 @@ pub enum Reason {
     Interrupted,
     Finding(Box<Finding>),
     Fault(String),
-    StartOfHistory,
+    /// With what is known of still earlier stores, by watchpoint.
+    StartOfHistory(Vec<(u32, String)>),
     /// The request was wrong, and nothing has moved.
     Refused(String),
 }

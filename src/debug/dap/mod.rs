@@ -167,7 +167,7 @@ impl Adapter {
             Reason::Breakpoint { .. } => "breakpoint",
             Reason::Watchpoint { .. } => "data breakpoint",
             Reason::Finding(_) | Reason::Fault(_) => "exception",
-            Reason::Interrupted | Reason::StartOfHistory => "pause",
+            Reason::Interrupted | Reason::StartOfHistory(_) => "pause",
             Reason::Focused(_) => "goto",
             Reason::Stepped | Reason::Returned(_) | Reason::Refused(_) => "step",
         };

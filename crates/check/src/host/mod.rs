@@ -94,7 +94,7 @@ impl Host {
         })
     }
 
-    /// `follower` hears when work is queued, starts, faults and finishes.
+    /// `follower` hears when work is queued, starts, faults and finishes, and what a routine uses.
     pub fn lead(&self, follower: Arc<dyn HostObserver>) {
         self.follower.get_or_init(|| follower);
     }
@@ -283,6 +283,7 @@ impl HostObserver for Host {
 
     fn routine_runs(&self, operation: &Arc<Operation>, members: &[Vec<u64>]) {
         self.check_routine(operation, members);
+        self.follower.get().inspect(|follower| follower.routine_runs(operation, members));
     }
 
     fn faulted(&self, operation: &Arc<Operation>, fault: &Fault) {

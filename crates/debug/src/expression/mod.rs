@@ -79,16 +79,11 @@ impl Context<'_> {
                 Value { ty, place: Place::Memory(address) } => Value::of(ty.pointer(0), address),
                 _ => return Err("Attempt to take address of value not located in memory.".into()),
             },
-            Expression::Unary("sizeof", object) => {
-                let ty = operand(object).map(|value| value.ty).or_else(|complaint| match &**object {
-                    Expression::Name(name) => self.declared_type(name).ok_or(complaint),
-                    _ => Err(complaint),
-                });
-                Value::of(Type::integer(8, false), ty?.bytes)
+            Expression::Unary("sizeof", _) | Expression::Size(_) => {
+                Value::of(Type::integer(8, false), self.type_in(expression)?.bytes)
             }
             Expression::Unary("!", condition) => truth(!self.holds(condition)?),
             Expression::Unary(operator, value) => self.unary(operator, operand(value)?)?,
-            Expression::Size(name) => Value::of(Type::integer(8, false), self.type_named(name)?.bytes),
             Expression::Cast(name, value) => self.convert(operand(value)?, self.type_named(name)?)?,
             Expression::Binary("&&", left, right) => truth(self.holds(left)? && self.holds(right)?),
             Expression::Binary("||", left, right) => truth(self.holds(left)? || self.holds(right)?),
@@ -100,6 +95,19 @@ impl Context<'_> {
             Expression::Binary(operator, left, right) => self.binary(operator, operand(left)?, operand(right)?)?,
             Expression::Choice(condition, yes, no) => self.evaluate(if self.holds(condition)? { yes } else { no })?,
         })
+    }
+
+    /// The type that a `sizeof` measures, or that of any other expression.
+    pub fn type_in(&self, expression: &Expression) -> Result<Type> {
+        let object = match expression {
+            Expression::Size(name) => return self.type_named(name),
+            Expression::Unary("sizeof", object) => object,
+            other => other,
+        };
+        match (self.evaluate(object).and_then(|value| self.referent(value)), object) {
+            (Err(complaint), Expression::Name(name)) => self.declared_type(name).ok_or(complaint),
+            (value, _) => Ok(value?.ty),
+        }
     }
 
     /// Only for values that are small.
@@ -173,12 +181,21 @@ impl Context<'_> {
             "$lane" => Some(int(thread.lane as u64)),
             "$warp" => Some(int(thread.warp.index.into())),
             "$pc" => Some(int(self.frame.pc.into())),
+            "$kernel" => Some(Value::of(Type::integer(8, true), run.number)),
+            "$" => return self.history.printed.values().last().cloned().ok_or_else(|| "History is empty.".into()),
+            _ if let Some(Ok(number)) = name.strip_prefix('$').map(str::parse) => {
+                let value = self.history.printed.get(&number).cloned();
+                return value.ok_or_else(|| format!("No value {name} has been printed in this run."));
+            }
             _ if name.starts_with('$') => {
                 return self
                     .typed_register(&name.replacen('$', "%", 1))
                     .ok_or_else(|| format!("No register {name} has been written in this frame."));
             }
-            _ => local(name),
+            _ => local(name).or_else(|| {
+                let entry = unit.template_argument(*scope, gimli::DW_TAG_template_value_parameter, name)?;
+                Some(self.variable(unit, entry))
+            }),
         };
         let member = || self.find_member(&self.element(local("this")?, 0).ok()?, name).ok()?;
         let mut units = std::iter::once(unit).chain(&run.units);
@@ -247,7 +264,11 @@ impl Context<'_> {
     }
 
     fn declared_type(&self, name: &str) -> Option<Type> {
-        self.frame.run.units.iter().find_map(|unit| unit.type_named(name))
+        let Frame { unit, scope, run, .. } = self.frame;
+        let named = |name| run.units.iter().find_map(|unit| unit.type_named(name));
+        let argument = unit.template_argument(*scope, gimli::DW_TAG_template_type_parameter, name);
+        // nvcc leaves the namespaces of structures out.
+        argument.map(|entry| unit.type_of(entry)).or_else(|| named(name)).or_else(|| named(name.rsplit("::").next()?))
     }
 
     fn bits(&self, value: &Value) -> Result<u128> {

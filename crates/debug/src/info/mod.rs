@@ -71,7 +71,13 @@ impl Unit {
             (heading.function, heading.source) = (function, first.map(|first| (first.file, first.line)));
         }
         let sections = Sections::assemble(module.text(), labels);
-        let (entries, symbols) = (entries::read(&sections).unwrap_or_default(), sections.symbols);
+        let (mut entries, symbols) = (entries::read(&sections).unwrap_or_default(), sections.symbols);
+        // nvcc gives variables and enumerations in a namespace only their mangled names.
+        for attribute in entries.iter_mut().flat_map(|entry| &mut entry.attributes) {
+            if let (gimli::DW_AT_name, Attribute::Text(name)) = attribute {
+                *name = demangle(name);
+            }
+        }
         let mut unit = Unit { module: module.clone(), lines, entries, symbols };
         // Children come after their parents, and so paint over them.
         for index in (0..unit.entries.len()).filter(|&index| unit.entries[index].parent.is_some()).collect::<Vec<_>>() {
@@ -84,6 +90,16 @@ impl Unit {
 
     pub fn line(&self, pc: u32) -> Line {
         self.lines.get(pc as usize).copied().unwrap_or_default()
+    }
+
+    /// Without comments and indentation.
+    pub fn instruction(&self, pc: u32) -> String {
+        self.module.line(pc).split("//").take(1).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The places at which a thread can stop, from `pc` on.
+    pub fn statements_from(&self, pc: u64) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.lines).skip(pc as usize).filter(|(_, line)| line.is_statement).map(|(pc, _)| pc)
     }
 
     pub fn file(&self, number: u32) -> Option<&str> {
@@ -188,8 +204,17 @@ impl Unit {
         })
     }
 
+    /// Of the function around `scope`, or of its class. Only clang describes them.
+    pub fn template_argument(&self, scope: Option<usize>, tag: gimli::DwTag, name: &str) -> Option<usize> {
+        let owners = self.declaration(self.function_of(scope)?).flat_map(|entry| self.outwards(Some(entry)));
+        let mut children = owners.flat_map(|owner| self.entries[owner].children.iter().copied());
+        children.find(|&child| self.tag(child) == tag && self.name(child) == Some(name))
+    }
+
+    /// Without its namespaces.
     pub fn name(&self, entry: usize) -> Option<&str> {
-        self.text(entry, gimli::DW_AT_name)
+        let name = self.text(entry, gimli::DW_AT_name)?;
+        Some(name.rsplit_once("::").map(|parts| parts.1).filter(|last| !last.contains(['>', ')'])).unwrap_or(name))
     }
 
     pub fn locations(&self, entry: usize) -> Vec<(std::ops::Range<u64>, Location)> {
@@ -210,12 +235,13 @@ impl Unit {
         self.number(entry, gimli::DW_AT_address_class)
     }
 
+    /// Any of the names around an entry's own may be left out.
     fn named(&self, name: &str) -> impl Iterator<Item = usize> {
         let is_named = move |&entry: &usize| {
-            let mut outer = self.outwards(self.declaration(entry).last());
-            name.rsplit("::")
-                .filter(|part| !part.is_empty())
-                .all(|part| outer.next().and_then(|at| self.name(at)) == Some(part))
+            let outer = self.outwards(self.declaration(entry).last());
+            let mut path = outer.flat_map(|at| self.text(at, gimli::DW_AT_name).unwrap_or_default().rsplit("::"));
+            let mut parts = name.rsplit("::").filter(|part| !part.is_empty());
+            path.next() == parts.next() && parts.all(|part| path.any(|other| other == part))
         };
         (0..self.entries.len()).filter(is_named)
     }

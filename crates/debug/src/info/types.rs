@@ -92,6 +92,31 @@ impl Type {
         Type { name, bytes: self.bytes.saturating_mul(count), shape: Shape::Array(Arc::new(self), count) }
     }
 
+    /// As `ptype` shows it: with the members of the structure that it is, or leads to.
+    pub fn definition(&self) -> String {
+        match &self.shape {
+            Shape::Pointer { target, .. } if matches!(target.shape, Shape::Record(..)) => target.definition() + " *",
+            Shape::Array(element, count) if matches!(element.shape, Shape::Record(..)) => {
+                format!("{} [{count}]", element.definition())
+            }
+            Shape::Enumeration(names) => {
+                let names: Vec<_> = names.iter().map(|(name, value)| format!("{name} = {}", *value as i64)).collect();
+                format!("enum {} {{{}}}", self.name, names.join(", "))
+            }
+            Shape::Record(..) | Shape::Coordinates => {
+                let line = |member: Member| {
+                    let width = member.bits.map(|(_, width)| format!(" : {width}")).unwrap_or_default();
+                    let is_array = matches!(member.ty.shape, Shape::Array(..));
+                    let at = member.ty.name.find('[').filter(|_| is_array).unwrap_or(member.ty.name.len());
+                    let ((ty, lengths), name) = (member.ty.name.split_at(at), member.name.unwrap_or_default());
+                    format!("    {} {name}{lengths}{width};\n", ty.trim_end())
+                };
+                format!("{} {{\n{}}}", self.name, self.members().into_iter().map(line).collect::<String>())
+            }
+            _ => self.name.clone(),
+        }
+    }
+
     pub fn members(&self) -> Vec<Member> {
         match &self.shape {
             Shape::Record(unit, entry) => {

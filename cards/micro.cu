@@ -160,7 +160,7 @@ __global__ void make_ring(char *base, unsigned lines) {
 }
 
 __global__ void chase(char *base, int hops) {
-  char *at = base + 128ull * (blockIdx.x * 7919);
+  char *at = base + 128ull * (id() * 7919);
 #pragma unroll 16
   for (int h = 0; h < hops; h++) asm("ld.global.u64 %0, [%0];" : "+l"(at));
   if (!at) *base = 1;
@@ -182,6 +182,12 @@ template <class T, int DEPTH> __global__ void sweep_reads(const T *in, int *out,
 #pragma unroll
     for (int k = 0; k < DEPTH; k++) sum ^= fold(__ldcg(in + ((id() + (r + k) * gridDim.x * blockDim.x) * stride & mask)));
   if (sum == 12345) out[0] = sum;
+}
+
+// Each thread has one load in flight, and stores what it gets.
+__global__ void sweep_moves(const int *in, int *out, int rounds) {
+#pragma unroll 1
+  for (int r = 0, at = id(); r < rounds; r++, at += gridDim.x * blockDim.x) out[at] = __ldcg(in + at);
 }
 
 template <class T> __global__ void sweep_writes(T *out, unsigned group, unsigned stride, unsigned mask, int rounds) {
@@ -451,11 +457,13 @@ static void kernels(char *memory) {
   for (int threads : {32, 256, 512, 1024}) sweep_reads<int, 1><<<SMS * 2, threads>>>(words, words, 1, ~0u, 200), label(with("dram bytes in flight", threads * 8), 200);
   sweep_reads<int2, 1><<<SMS * 2, 1024>>>((int2 *)memory, words, 1, ~0u, 200), label("dram bytes in flight 16384", 200);
   sweep_reads<int4, 1><<<SMS * 2, 1024>>>(quads, words, 1, ~0u, 100), label("dram bytes in flight 32768", 100);
+  sweep_moves<<<SMS * 2, 512>>>(words, words + 256 * MIB, 400), label("dram bytes in flight 4096 among writes", 400);
 
   for (int lines : {32, 4096, MIB}) {
     make_ring<<<lines / 32, 32>>>(memory, lines), label("set-up", 1);
     for (int hops : {8192, 16384}) chase<<<1, 1>>>(memory, hops), label(with(with("chase lines", lines) + " hops", hops), hops);
   }
+  chase<<<1, 8>>>(memory, 2048), label("chase by 8 lanes", 2048);
 }
 
 static void describe() {

@@ -22,8 +22,8 @@ pub fn make(name: &str, base: &str, measurements: &Measurements) -> Result<Strin
     let growth = figures["l2.kib"].0 / model.figures.l2_kib;
 
     let mut text = format!("version = 1\nname = {}\n", quoted(name));
-    let mut section = "";
-    for line in DeviceModel::text(base).unwrap_or_default().lines() {
+    let (base_text, mut section) = (DeviceModel::text(base).unwrap_or_default(), "");
+    for line in base_text.lines() {
         section = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(section);
         let (field, value) = line.split_once(" = ").unwrap_or_default();
         let key = format!("{section}.{field}");
@@ -41,6 +41,13 @@ pub fn make(name: &str, base: &str, measurements: &Measurements) -> Result<Strin
         };
         text += &line;
         text += "\n";
+        // The optional figures that the base lacks.
+        for (key, (value, source)) in figures.iter().filter(|_| line == format!("[{section}]")) {
+            let field = key.strip_prefix(&format!("{section}."));
+            if let Some(field) = field.filter(|field| !base_text.contains(&format!("\n{field} = "))) {
+                text += &format!("{field} = [{value}, \"{source}\"]\n");
+            }
+        }
     }
     // A card that was busy meanwhile can give impossible figures.
     DeviceModel::parse("that they give", &text).map_err(|error| error.to_string())?;

@@ -197,18 +197,29 @@ impl Measurements {
         let missed = 1.0 - kept / (512.0 * MIB);
         let scattered = self.nanoseconds("dram random reads")? / (all * LANES * DRAM_FETCH_BYTES * missed);
         // A round trip with so many bytes in flight from each multiprocessor, and 1 over the idle part of the bandwidth.
-        let trip = |bytes: u32| {
-            let name = format!("dram bytes in flight {bytes}");
-            let load = f64::from(bytes) * all / self.nanoseconds(&name)? * read;
+        let trip = |bytes: u32, suffix: &str, each: f64| {
+            let name = format!("dram bytes in flight {bytes}{suffix}");
+            let load = f64::from(bytes) * all / self.nanoseconds(&name)? * each;
             Ok::<_, String>((self.cycles(&name)?, 1.0 / (1.0 - load.min(0.8))))
         };
-        let (idle, busy) = (trip(256)?, trip(4096)?);
-        Ok(vec![
+        let (idle, busy) = (trip(256, "", read)?, trip(4096, "", read)?);
+        let loaded = ((busy.0 - idle.0) / (busy.1 - idle.1)).max(0.0);
+        let mut figures = vec![
             ("dram.read_efficiency", efficiency(read)),
             ("dram.write_efficiency", efficiency(write)),
             ("dram.scattered_efficiency", efficiency(scattered)),
-            ("dram.loaded_latency", ((busy.0 - idle.0) / (busy.1 - idle.1)).max(0.0)),
-        ])
+            ("dram.loaded_latency", loaded),
+        ];
+        // Measurements that older versions saved lack these two. In the first, half of the traffic is writes.
+        figures.extend(trip(4096, " among writes", read + write).map(|mixed| {
+            let surplus = mixed.0 - idle.0 - loaded * (mixed.1 - idle.1);
+            ("dram.turning_latency", (surplus / (0.5 * (mixed.1 - 1.0))).max(0.0))
+        }));
+        // The slowest of eight that are exponentially distributed is late by 1/2 + ... + 1/8 standard deviations.
+        let (alone, deviations) = (self.cycles("chase lines 1048576 hops 8192")?, (2..=8).map(|n| 1.0 / f64::from(n)));
+        let spread = |slowest: f64| ((slowest - alone) / deviations.sum::<f64>()).max(0.0);
+        figures.extend(self.cycles("chase by 8 lanes").map(|slowest| ("dram.latency_spread", spread(slowest))));
+        Ok(figures)
     }
 
     fn host(&self, kernel_ns: f64) -> Result<Figures> {

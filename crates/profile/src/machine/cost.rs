@@ -70,6 +70,8 @@ impl Cost {
     pub const LOGIC: Cost = Cost::on(Kind::Integer, Pipe::Integer, Wait::Arithmetic);
     pub const ADDITION: Cost = Cost::on(Kind::Integer, Pipe::Either, Wait::Arithmetic);
     pub const PRODUCT: Cost = Cost::on(Kind::Integer, Pipe::Multiply, Wait::Arithmetic);
+    /// One instruction, which takes a turn for each word of its result.
+    pub const WIDE_PRODUCT: Cost = Cost { turns: [(Pipe::Multiply, 2), (Pipe::Multiply, 0)], ..Cost::PRODUCT };
     pub const MEMORY: Cost = Cost::plain(Kind::Memory, 1, Wait::Arithmetic);
     pub const CONTROL: Cost = Cost::plain(Kind::Control, 1, Wait::Arithmetic);
     pub const SPECIAL: Cost = Cost::on(Kind::Special, Pipe::Special, Wait::Special);
@@ -143,7 +145,7 @@ impl Cost {
                 (IntOp::PopCount | IntOp::LeadingZeros | IntOp::Reverse, words) => Cost::SPECIAL.times(words),
                 (_, words) => Cost { waits: Cost::LOGIC.waits, ..Cost::LOGIC.times(words) },
             },
-            Op::MulWide { .. } => Cost::PRODUCT,
+            Op::MulWide { .. } => Cost::WIDE_PRODUCT,
             Op::Float(op, ty, _) => Cost::float(op, ty, 1),
             Op::FloatPair(op, ty, _) => Cost::float(op, ty, 2),
             Op::FloatCompare { ty: FloatType::F64, .. } => Cost::FP64,

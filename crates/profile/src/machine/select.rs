@@ -110,7 +110,7 @@ fn fold(code: &Code, facts: &Facts, costs: &mut [Option<Cost>]) {
             let reads = facts.reads[maker.results[0].index()];
             let by_constant = matches!(maker.arguments.get(1), Some(Operand::Immediate(_)));
             let together = match (made_by, instruction.operation) {
-                (Op::MulWide { .. }, Operation::Compute(Op::Int(Add, _))) => Some(Cost::PRODUCT),
+                (Op::MulWide { .. }, Operation::Compute(Op::Int(Add, _))) => Some(Cost::WIDE_PRODUCT),
                 (Op::Int(Mul, ty), Operation::Compute(Op::Int(Add | Sub, _))) if reads == 1 => {
                     Cost::of_op(Op::Int(Mul, ty))
                 }

@@ -4,10 +4,11 @@
 
 use std::ops::Range;
 
+use super::l2::Flow;
 use super::{Cache, Scenario};
 use crate::machine::Use;
 use crate::record::{BlockTrace, Memory, Piece, Request, Word};
-use crate::{LINE_BYTES, SECTOR_BYTES};
+use crate::{LINE_BYTES, SECTOR_BYTES, scramble};
 
 /// How far, in cycles, a stage may fall behind before the warps that feed it must wait.
 const L1_BACKLOG: f64 = 64.0;
@@ -15,6 +16,8 @@ const PORT_BACKLOG: f64 = 512.0;
 const DRAM_BACKLOG: f64 = 4096.0;
 /// Beyond this load, the queue itself accounts for the longer latency.
 const HIGHEST_LOAD: f64 = 0.8;
+/// So many neighbouring lines take about equally long to come from DRAM.
+const LINES_OF_A_PAGE: u32 = 32;
 
 #[derive(Clone, Copy, Default)]
 pub struct Unit {
@@ -44,6 +47,8 @@ pub struct Hierarchy<'a> {
     pub atomic_cycles: f64,
     /// DRAM's recent busy time, and when that was last brought up to date.
     load: (f64, f64),
+    /// The part of its traffic that is writes.
+    writing: f64,
     /// When the latest store has reached the L2.
     pub drained: f64,
     pub sectors: Vec<Sectors>,
@@ -82,6 +87,8 @@ impl<'a> Hierarchy<'a> {
             each: flow.cycles * rivals / tally.cached_requests().max(1) as f64,
             ..Debt::default()
         });
+        let bytes = |of: fn(&Flow) -> f64| scenario.beyond.flows.iter().map(of).sum::<f64>();
+        let (read, written) = (bytes(|flow| flow.read_bytes), bytes(|flow| flow.written_bytes));
         let [l1, constants, outward, inward, dram] = Default::default();
         Hierarchy {
             scenario,
@@ -95,6 +102,7 @@ impl<'a> Hierarchy<'a> {
             shared_cycles: 0.0,
             atomic_cycles: 0.0,
             load: (0.0, 0.0),
+            writing: written / (read + written).max(1.0),
             drained: 0.0,
             sectors: vec![Sectors::default(); scenario.repaired.len()],
             debts: debts.collect(),
@@ -242,15 +250,17 @@ impl<'a> Hierarchy<'a> {
         let owed = if is_due { std::mem::take(&mut debt.cycles) } else { 0.0 };
         let left = self.outward.serve(now, outward);
         let mut arrival = (left + outward).max(self.inward.serve(left, inward) + inward) + figures.l2_latency;
+        let fetched = pieces.enumerate().filter(|(number, _)| missed >> number & 1 != 0).map(|(_, (line, _))| line);
         if owed > 0.0 || waits {
             let (start, latency) = (self.dram.serve(left, owed), self.dram_latency(left, owed));
-            arrival = if waits { arrival.max(start + latency) } else { arrival };
+            if waits {
+                arrival = arrival.max(start + latency + figures.dram_latency_spread * lateness(fetched.clone()));
+            }
         }
         if site.usage != Use::Load {
             self.drained = left + outward + 2.0 * figures.l2_latency;
         } else if is_cached {
-            let fetched = pieces.enumerate().filter(|(number, _)| missed >> number & 1 != 0);
-            fetched.for_each(|(_, (line, _))| self.cache.line(line).ready = arrival);
+            fetched.for_each(|line| self.cache.line(line).ready = arrival);
         }
         Served { accepted: (left - PORT_BACKLOG).max(self.dram.free - owed - DRAM_BACKLOG), done: done.max(arrival) }
     }
@@ -260,7 +270,18 @@ impl<'a> Hierarchy<'a> {
         let memory = 2.0 * figures.dram_latency;
         let recent = self.load.0 / (1.0 + (now - self.load.1).max(0.0) / memory);
         self.load = (recent + cycles, now);
-        let crowding = if self.rivals > 1.0 { figures.dram_loaded_latency } else { 0.0 };
-        figures.dram_latency + crowding / (1.0 - (recent / memory).min(HIGHEST_LOAD))
+        let load = (recent / memory).min(HIGHEST_LOAD);
+        let crowding = figures.dram_loaded_latency + figures.dram_turning_latency * self.writing * load;
+        figures.dram_latency + if self.rivals > 1.0 { crowding / (1.0 - load) } else { 0.0 }
     }
+}
+
+/// By how many standard deviations the slowest of these lines is later than the average line.
+///
+/// Latency has a floor and a long tail, as an exponential distribution does. That matters because a warp waits for the
+/// last of its loads, and a block for the last of its warps.
+fn lateness(lines: impl Iterator<Item = u32>) -> f64 {
+    const STEPS: u64 = 256;
+    let lowest = lines.map(|line| scramble((line / LINES_OF_A_PAGE).into()) % STEPS).min();
+    lowest.map_or(0.0, |step| -((step as f64 + 0.5) / STEPS as f64).ln() - 1.0)
 }

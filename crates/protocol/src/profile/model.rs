@@ -156,6 +156,10 @@ figures! {
     dram_latency = "dram.latency", 1..=100_000;
     /// What other traffic adds to the latency: this divided by the part of the bandwidth that is idle.
     dram_loaded_latency = "dram.loaded_latency", 0..=100_000;
+    /// What turning the bus adds: this times the part of the traffic that is writes, and busy over idle time. Optional.
+    dram_turning_latency = "dram.turning_latency", 0..=100_000;
+    /// The standard deviation of the latency, from one address to another. Optional.
+    dram_latency_spread = "dram.latency_spread", 0..=100_000;
 
     /// The duration of an empty kernel.
     kernel_ns = "launch.kernel_ns", 0..=10_000_000;
@@ -179,7 +183,7 @@ figures! {
 }
 
 /// Figures that older files lack. They are 0 then.
-const OPTIONAL: &[&str] = &["lanes.tensor_group"];
+const OPTIONAL: &[&str] = &["lanes.tensor_group", "dram.turning_latency", "dram.latency_spread"];
 
 /// A field, and what is wrong with it.
 type Mistake = (String, String);

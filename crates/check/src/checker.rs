@@ -32,6 +32,8 @@ pub struct Checker {
     pub(crate) sources: Sources,
     /// Only if there are several devices.
     pub(crate) borders: OnceLock<Borders>,
+    /// Whether a device may only read at an address.
+    pub(crate) read_only: OnceLock<fn(u32, u64) -> bool>,
     /// By the kernel's address, which its entry keeps from being reused.
     kernels: Mutex<FxHashMap<usize, Arc<Sites>>>,
     running: Mutex<FxHashMap<u64, Arc<Running>>>,
@@ -78,6 +80,7 @@ impl Checker {
             families: Families::default(),
             sources: Sources::default(),
             borders: OnceLock::new(),
+            read_only: OnceLock::new(),
             kernels: Mutex::default(),
             running: Mutex::default(),
             alarm: OnceLock::new(),
@@ -92,6 +95,11 @@ impl Checker {
     /// Has `alarm` called at the very moment of a finding, which is otherwise reported when its launch ends.
     pub fn set_alarm(&self, alarm: Box<dyn Fn(Finding) + Send + Sync>) {
         self.alarm.get_or_init(|| alarm);
+    }
+
+    /// `is_read_only` gets a device and an address, on the workers.
+    pub fn set_read_only(&self, is_read_only: fn(u32, u64) -> bool) {
+        self.read_only.get_or_init(|| is_read_only);
     }
 
     /// There are several devices. `borders` is asked on the workers, while kernels run.

@@ -12,6 +12,7 @@ use crate::values::Tag;
 pub(crate) enum Key {
     OutOfBounds(Origin),
     WrongDevice(Origin),
+    ReadOnly(Origin),
     AfterFree(Origin),
     OutsideStreamOrder(Origin),
     Misaligned(Origin),

@@ -34,6 +34,11 @@ pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
             Some([device, owner].map(|physical| runtime.ordinal(physical) as u32))
         });
     }
+    if let Some(host) = &host {
+        host.checker().set_read_only(|device, address| {
+            crate::runtime::started().is_some_and(|runtime| runtime.platform.is_read_only(device, address))
+        });
+    }
     configuration.spread_out = host.is_some();
     configuration.observer = host.map(|host| host as _);
     if let Some(options) = settings.profile.as_ref().filter(|_| settings.check.is_none()) {
@@ -45,7 +50,7 @@ pub fn platform(settings: &Settings) -> Result<Arc<Platform>, Box<dyn Error>> {
     }
     let is_observed = configuration.observer.is_some();
     let platform = Platform::new(engine, configuration)?;
-    if settings.gpus > 1 && !is_observed {
+    if !is_observed {
         let settings = settings.clone();
         let plain = move || interpreter(&settings).unwrap_or_else(|_| Interpreter::new());
         platform.guard_devices(Box::new(move |guard| Arc::new(plain().configured(Some(guard), None))));

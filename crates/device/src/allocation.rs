@@ -31,6 +31,13 @@ pub struct Allocation {
     pub flags: u32,
 }
 
+impl Allocation {
+    /// With `cudaHostRegisterReadOnly`.
+    pub fn is_registered_read_only(&self) -> bool {
+        self.kind == MemoryKind::Registered && self.flags & 8 != 0
+    }
+}
+
 /// Who may free an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
@@ -116,6 +123,9 @@ impl Context {
             _ => Error::InvalidValue("the range is empty"),
         })?;
         let allocation = Allocation { address, bytes, kind: MemoryKind::Registered, device: self.device(), flags };
+        if allocation.is_registered_read_only() {
+            self.platform().peers.note_read_only();
+        }
         self.platform().allocations.0.write().insert(allocation, Owner::Program(self.id()));
         self.platform().observe(|observer| observer.allocated(&allocation, Purpose::Program));
         Ok(())

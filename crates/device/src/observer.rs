@@ -139,6 +139,11 @@ pub struct Rows {
     pub slice_pitch: u64,
 }
 
+impl Task {
+    /// The name of the routine, of no library, by which a conditional node reads its value.
+    pub const DECISION: &str = "a conditional node";
+}
+
 impl Operation {
     /// Whether this is done before `later` starts, whatever the schedule.
     pub fn precedes(&self, later: &Operation) -> bool {

@@ -1,8 +1,9 @@
-//! Which device can reach whose memory.
+//! Which device can reach whose memory, and which memory it may only read.
 
 mod guard;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -19,6 +20,8 @@ pub(crate) struct Peers {
     /// For a context and a peer whose memory it may use, their two devices.
     access: RwLock<BTreeMap<[u64; 2], [u32; 2]>>,
     engine: OnceLock<ObservedEngine>,
+    /// Until any memory has been made read-only, launches need not ask.
+    has_read_only: AtomicBool,
 }
 
 impl Context {
@@ -45,6 +48,15 @@ impl Platform {
         self.peers.engine.get_or_init(|| engine);
     }
 
+    /// Whether kernels on `device` may read the byte at `address`, but not write it.
+    pub fn is_read_only(&self, device: u32, address: u64) -> bool {
+        self.peers.has_read_only.load(Ordering::Relaxed)
+            && match self.mapping_at(address, device) {
+                Ok((_, access)) => access == MappingAccess::Read,
+                Err(_) => self.allocation_at(address).is_some_and(|found| found.is_registered_read_only()),
+            }
+    }
+
     /// The device that has the byte at `address`, if that is another one whose memory kernels on `device` cannot use.
     pub fn out_of_reach(&self, device: u32, address: u64) -> Option<u32> {
         let found = self.allocation_at(address).filter(|found| found.kind == MemoryKind::Device)?;
@@ -66,6 +78,10 @@ impl Platform {
 }
 
 impl Peers {
+    pub fn note_read_only(&self) {
+        self.has_read_only.store(true, Ordering::Relaxed);
+    }
+
     /// The context has ended, and with it all access from it and to it.
     pub fn forget(&self, context: u64) {
         self.access.write().retain(|pair, _| !pair.contains(&context));

@@ -129,11 +129,14 @@ impl Platform {
         self.memory.unmap(address, bytes).map_err(|error| Error::System(error.to_string()))
     }
 
-    /// The range is of whole mappings. Copies and fills heed the access; only kernels of other devices are held to it.
+    /// The range is of whole mappings. A kernel can use a mapping of its own device before any access is set.
     pub fn set_mapping_access(&self, address: u64, bytes: u64, device: u32, access: MappingAccess) -> Result {
         let mut tables = self.virtual_memory.0.write();
         for start in tables.whole_mappings(require_granules(address, bytes)?)? {
             tables.mappings.entry(start).and_modify(|mapping| _ = mapping.access.insert(device, access));
+        }
+        if access == MappingAccess::Read {
+            self.peers.note_read_only();
         }
         Ok(())
     }

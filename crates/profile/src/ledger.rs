@@ -206,7 +206,7 @@ impl Ledger {
             })
         };
         match task {
-            Task::Routine(routine) => Some(Work::Routine(routine.cost)),
+            Task::Routine(routine) if routine.name != Task::DECISION => Some(Work::Routine(routine.cost)),
             Task::Fill { destination } => Some(Work::Fill { bytes: size(destination) }),
             Task::Copy { destination, source } => {
                 let direction = match (is_on_host(source), is_on_host(destination)) {
@@ -270,7 +270,7 @@ impl Ledger {
                 }
                 Activity::Launch(number)
             }
-            (Task::Routine(routine), ..) => Activity::Library { function: routine.name.to_owned() },
+            (Task::Routine(routine), _, Some(_)) => Activity::Library { function: routine.name.to_owned() },
             // A stream's waits and writes only order its work, as events do.
             (Task::Launch { kernel, .. }, ..) if !ValueKernels::has(&kernel.name) => {
                 Activity::Unprofiled { kernel: function_name(&demangle(&kernel.name)) }

@@ -10,9 +10,6 @@ use softwarp_protocol::finding::{Finding, HostSite, Problem, Space};
 use super::{PAGE, host_call};
 use crate::Region;
 
-/// `cudaHostRegisterReadOnly`: such pages must not be made writable when a watch ends.
-const READ_ONLY: u32 = 8;
-
 #[derive(Default)]
 pub struct Ledger {
     entries: RwLock<BTreeMap<u64, Entry>>,
@@ -112,10 +109,11 @@ impl Entry {
     /// An allocation has its pages to itself. The ends of a registered range may share theirs with the heap's own
     /// records, on which a fault could not be served.
     pub fn pages(&self) -> Option<Range<u64>> {
-        let Allocation { address, bytes, kind, flags, .. } = self.allocation;
+        let Allocation { address, bytes, kind, .. } = self.allocation;
         let pages = match kind {
             MemoryKind::Pinned | MemoryKind::Managed => address..(address + bytes).next_multiple_of(PAGE),
-            MemoryKind::Registered if flags & READ_ONLY == 0 => {
+            // Read-only pages must not be made writable when a watch ends.
+            MemoryKind::Registered if !self.allocation.is_registered_read_only() => {
                 address.next_multiple_of(PAGE)..(address + bytes) / PAGE * PAGE
             }
             _ => return None,

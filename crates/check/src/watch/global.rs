@@ -52,6 +52,11 @@ impl Visit<'_> {
         if self.is_on_wrong_device(inside, &allocation) {
             return inside;
         }
+        let (device, read_only) = (self.block.running.actor.work.device, self.block.checker.read_only.get());
+        if self.site.kind != AccessKind::Read && read_only.is_some_and(|is| is(device, allocation.region.address)) {
+            self.refuse(Key::ReadOnly(origin), Problem::ReadOnly, inside, target);
+            return inside;
+        }
         let is_in_order = allocation.spans(&self.block.running.actor.work);
         if is_in_order && !allocation.is_ending() {
             *last = Some(allocation);

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use softwarp_memory::Kind;
+use softwarp_routine::{Cost, Members, Operand, Role, Routine};
 
 use super::{Action, GraphId, Graphs};
 use crate::allocation::{Owner, Request};
 use crate::context::ContextState;
 use crate::error::require;
-use crate::{Context, Error, Purpose, Result};
+use crate::{Context, Error, Purpose, Result, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConditionalKind {
@@ -78,6 +79,13 @@ impl Condition {
 
     pub(super) fn reset(&self) {
         self.initial.into_iter().for_each(|value| self.write(value));
+    }
+
+    /// Shows an observer that the node reads the value, and so races with a kernel that sets it in no order with the node.
+    pub(super) fn reading(&self) -> Routine {
+        let (members, runs) = (Members::one(self.address), Box::new(|visit: &mut dyn FnMut(u64, u64)| visit(0, 4)));
+        let operands = vec![Operand { members, reach: 4, alignment: 4, runs, role: Role::Read }];
+        Routine { name: Task::DECISION, operands, cost: Cost::default(), mixes: false, body: Box::new(|_| {}) }
     }
 
     /// Which of `bodies` runs now. None does after a kernel's fault, which ends every loop.

@@ -129,6 +129,9 @@ impl Run {
                     self.result = std::mem::replace(&mut self.result, Ok(())).and(result);
                 }
                 (Phase::Decide, Action::Conditional { condition, kind, .. }) => {
+                    lane.context()
+                        .platform
+                        .observe(|_| _ = lane.enqueue(Work::Routine(Arc::new(condition.reading())), None));
                     if !wait(&lane.marker()) {
                         return false;
                     }

@@ -1,4 +1,4 @@
-//! Stops a kernel that uses another device's memory, as a card does.
+//! Stops a kernel that uses another device's memory or writes what it may only read, as a card does.
 //!
 //! All devices share one address space, and engines make one range check. But a wrong pointer nearly always arrives as
 //! an argument. Passing one is no fault, so such a launch runs under an observer, and fails only if it gets there.
@@ -22,12 +22,13 @@ struct Watcher {
     guard: Arc<Guard>,
     kernel: Arc<Kernel>,
     launch: Arc<Launch>,
-    /// The last address that was in reach, in units of [`ALIGNMENT`].
-    last: u64,
+    /// The last addresses that could be read and written, in units of [`ALIGNMENT`].
+    last: [u64; 2],
 }
 
 impl Guard {
-    /// A guard and what to run in place of the kernel, if any argument of the launch points out of the device's reach.
+    /// A guard and what to run in place of the kernel, if any argument of the launch points out of the device's reach, or
+    /// to memory that it may only read.
     pub fn if_needed(
         platform: &Arc<Platform>,
         device: u32,
@@ -39,7 +40,10 @@ impl Guard {
             let bytes = &launch.bank[(bank::PARAMETERS + parameter.offset) as usize..][..parameter.bytes as usize];
             bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
         });
-        words.find_map(|word| platform.out_of_reach(device, word))?;
+        let has_peers = platform.device_count() > 1;
+        words.find(|&word| {
+            has_peers && platform.out_of_reach(device, word).is_some() || platform.is_read_only(device, word)
+        })?;
         let guard = Arc::new(Guard { platform: platform.clone(), device, failure: OnceLock::new() });
         Some((guard.clone(), engine(guard).load(kernel.clone())))
     }
@@ -51,7 +55,7 @@ impl Guard {
 
 impl Observer for Guard {
     fn block_observer(self: Arc<Self>, kernel: &Arc<Kernel>, launch: &Arc<Launch>) -> Box<dyn BlockObserver> {
-        Box::new(Watcher { guard: self, kernel: kernel.clone(), launch: launch.clone(), last: 0 })
+        Box::new(Watcher { guard: self, kernel: kernel.clone(), launch: launch.clone(), last: [0; 2] })
     }
 }
 
@@ -64,8 +68,8 @@ impl BlockObserver for Watcher {
         {
             let lanes = (0..WARP_SIZE).filter(|lane| event.lanes >> lane & 1 == 1);
             let mut addresses = lanes.map(|lane| addresses[lane].wrapping_add_signed(access.offset.into()));
-            if let Some(address) = addresses.find(|&address| !self.reaches(address)) {
-                let write = !matches!(operation, Operation::Load(_));
+            let write = !matches!(operation, Operation::Load(_));
+            if let Some(address) = addresses.find(|&address| !self.reaches(address, write)) {
                 let kind =
                     FaultKind::IllegalAddress { space: Space::Global, address, bytes: access.total_bytes(), write };
                 let message = || self.message(event.instruction.origin, address);
@@ -78,20 +82,29 @@ impl BlockObserver for Watcher {
 }
 
 impl Watcher {
-    fn reaches(&mut self, address: u64) -> bool {
-        let Guard { platform, device, .. } = &*self.guard;
-        let reaches = address / ALIGNMENT == self.last || platform.out_of_reach(*device, address).is_none();
+    fn reaches(&mut self, address: u64, write: bool) -> bool {
+        let (Guard { platform, device, .. }, last) = (&*self.guard, &mut self.last[usize::from(write)]);
+        let reaches = address / ALIGNMENT == *last
+            || platform.out_of_reach(*device, address).is_none() && !(write && platform.is_read_only(*device, address));
         if reaches {
-            self.last = address / ALIGNMENT;
+            *last = address / ALIGNMENT;
         }
         reaches
     }
 
     fn message(&self, origin: Origin, address: u64) -> String {
         let line = self.kernel.frames(origin).into_iter().next_back();
+        let (what, advice) = match self.guard.platform.out_of_reach(self.guard.device, address) {
+            Some(_) => (
+                "memory of another device",
+                "Choose that device with cudaSetDevice, copy the data, or call cudaDeviceEnablePeerAccess.",
+            ),
+            None => {
+                ("for reading only", "Grant writing with cuMemSetAccess, or register it without the read-only flag.")
+            }
+        };
         format!(
-            "kernel {} made an illegal access: {address:#x} is memory of another device{}\n  \
-             Choose that device with cudaSetDevice, copy the data, or call cudaDeviceEnablePeerAccess.",
+            "kernel {} made an illegal access: {address:#x} is {what}{}\n  {advice}",
             demangle(&self.kernel.name),
             line.map(|frame| format!("\n  at {}:{}", frame.file, frame.line)).unwrap_or_default(),
         )

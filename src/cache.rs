@@ -12,9 +12,10 @@ use std::{env, io};
 use rustix::fs::Access;
 
 use crate::failure::{Context, Failure, Result, tell};
+use crate::scratch::Scratch;
 
 /// The folders that softwarp makes in the cache. `clear` removes nothing else, wherever `SOFTWARP_CACHE` points.
-pub const KINDS: &[&str] = &["programs", "kernels", "runtime", "headers", "toolkits", "clients", "python"];
+pub const KINDS: &[&str] = &["programs", "sources", "kernels", "runtime", "headers", "toolkits", "clients", "python"];
 
 /// The loader's search path cannot hold the first three; nvcc hands the others to a shell.
 const UNUSABLE_CHARACTERS: &[char] = &[':', ';', '$', ',', '"', '\'', '`', '\\', '\n'];
@@ -90,7 +91,7 @@ impl Cache {
             if is_ready() {
                 return Ok(());
             }
-            let scratch = tempfile::tempdir_in(&parent)?;
+            let scratch = Scratch::within(&parent, "draft")?;
             let draft = scratch.path().join("draft");
             fs::create_dir(&draft)?;
             fill(&draft, &folder)?;

@@ -1,18 +1,18 @@
 //! `softwarp check`: run the program with the checker in its library, and report what all its processes found.
 
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use softwarp_protocol::finding::{Checks, Kind};
-use softwarp_protocol::{EngineChoice, Rank, Record, Settings};
+use softwarp_protocol::{EngineChoice, Rank, Record, Settings, text};
 use softwarp_report::{Gap, Report, Selection, Suppressions};
 
 use crate::cache::Cache;
 use crate::cc::Card;
 use crate::cli::Run;
 use crate::failure::{CANNOT_GO_ON, Result, usage};
+use crate::hints;
 use crate::output::Output;
 use crate::ranks::{self, Format, Member};
 use crate::run::{self, supervisor::Ending};
@@ -119,6 +119,7 @@ pub fn main(check: &Check, settings: Settings, cache: &Cache, device: Card) -> R
         // With standard error closed there is nobody to tell.
         None => _ = io::stderr().write_all(report.text(wants_colour()).as_bytes()),
     }
+    hints::note_late_option(&check.run.command, &[("--json", &check.json), ("--sarif", &check.sarif)]);
     written.into_iter().collect::<Result<()>>()?;
 
     let own = run::status(ending, has_failed, check.run.timeout);
@@ -148,7 +149,7 @@ impl Check {
         let mut suppressions = Suppressions::default();
         for path in &self.suppressions {
             let shown = path.display();
-            let text = fs::read_to_string(path).map_err(|error| usage(format!("cannot read {shown}: {error}")))?;
+            let text = text::read(path).map_err(|error| usage(format!("cannot read {shown}: {error}")))?;
             suppressions.read(&text).map_err(|error| usage(format!("{shown}:{}: {}", error.line, error.complaint)))?;
         }
         Ok(suppressions)

@@ -1,9 +1,11 @@
 //! `softwarp diff`: compare two profiles, and fail on a regression.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use softwarp_protocol::text;
 use softwarp_report::profile::{self, StoredProfile};
 
 use crate::failure::{Result, usage};
@@ -38,8 +40,15 @@ pub fn main(options: &Diff) -> Result<u8> {
 
 fn read(path: &Path) -> Result<StoredProfile> {
     let shown = path.display();
-    let file = File::open(path).map_err(|error| usage(format!("cannot read {shown}: {error}")))?;
-    StoredProfile::read(file).map_err(|error| usage(format!("{shown} is no usable profile: {error}")))
+    let unreadable = |error| usage(format!("cannot read {shown}: {error}"));
+    let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
+    // What softwarp wrote may be huge, and is read as it passes.
+    let profile = if text::is_utf16(file.fill_buf().map_err(unreadable)?) {
+        StoredProfile::read(text::read(path).map_err(unreadable)?.as_bytes())
+    } else {
+        StoredProfile::read(file)
+    };
+    profile.map_err(|error| usage(format!("{shown} is no usable profile: {error}")))
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

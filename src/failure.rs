@@ -42,9 +42,14 @@ impl Display for Failure {
 
 /// Says something on standard error. Standard output belongs to the program.
 pub fn tell(message: &str) {
+    tell_plainly(&format!("softwarp: {message}"));
+}
+
+/// The same without our name, for lines that a build reads.
+pub fn tell_plainly(line: &str) {
     use std::io::Write;
-    // With standard error closed there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "softwarp: {message}");
+    // With standard error closed or full there is nobody to tell.
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 pub trait Context<T> {

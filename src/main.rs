@@ -17,6 +17,7 @@ mod debug;
 mod diff;
 mod doctor;
 mod failure;
+mod hints;
 mod make;
 mod merge;
 mod offload;
@@ -25,6 +26,7 @@ mod output;
 mod profile;
 mod ranks;
 mod run;
+mod scratch;
 mod show;
 mod smi;
 mod toolkit;
@@ -44,7 +46,11 @@ fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     let result = match words.get(1) {
         Some(word) if word == supervisor::BECOME => Err(supervisor::become_program(&words[2..])),
-        _ => execute(Command::parse_from(words)),
+        Some(word) if word == scratch::SWEEP => Ok(scratch::sweep(&words[2..])),
+        _ => match Command::try_parse_from(&words) {
+            Ok(command) => execute(command),
+            Err(error) => Err(usage(hints::instead_of(&error, &words).unwrap_or_else(|| error.exit()))),
+        },
     };
     ExitCode::from(result.unwrap_or_else(|failure| failure.report()))
 }

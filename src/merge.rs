@@ -1,9 +1,9 @@
 //! `softwarp merge`: one report from several of `check --json`.
 
-use std::fs;
 use std::path::PathBuf;
 
 use clap::Args;
+use softwarp_protocol::text;
 use softwarp_report::Merged;
 
 use crate::failure::{CANNOT_GO_ON, Result, usage};
@@ -24,7 +24,7 @@ pub fn main(merge: &Merge) -> Result<u8> {
     let mut merged = Merged::default();
     for path in &merge.reports {
         let unreadable = |error: &dyn std::fmt::Display| usage(format!("cannot read {}: {error}", path.display()));
-        let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
+        let text = text::read(path).map_err(|error| unreadable(&error))?;
         merged.add(&text).map_err(|error| unreadable(&error))?;
     }
     // Only now, since it may be one of the reports.

@@ -13,6 +13,7 @@ use crate::cc::Card;
 use crate::cli::Run;
 use crate::compiler::{Compiler, Kind, find_program};
 use crate::failure::{Context, Result, tell, usage};
+use crate::hints;
 use crate::output::Output;
 use crate::run::{self, supervisor::Ending};
 use crate::show;
@@ -82,7 +83,7 @@ pub fn main(options: &Profile, modelled: &str, settings: Settings, cache: &Cache
 
     let records = Record::read_all(folder.path()).unwrap_or_default();
     let mut profile = profile::Profile::read(folder.path()).cannot("make the profile")?;
-    // A signal may yet end this process without any clean-up.
+    // A signal may yet end this process, and the sweeper comes a moment later.
     drop(folder);
     if profile.devices.is_empty() {
         profile.devices = devices;
@@ -97,6 +98,11 @@ pub fn main(options: &Profile, modelled: &str, settings: Settings, cache: &Cache
     if records.is_empty() {
         tell("no process used softwarp's runtime; `softwarp doctor PROGRAM` says whether one can");
     }
+    let Profile { json, csv, html, perfetto, .. } = options;
+    hints::note_late_option(
+        &options.run.command,
+        &[("--json", json), ("--csv", csv), ("--html", html), ("--perfetto", perfetto)],
+    );
     let written: Vec<_> = outputs.into_iter().map(|(output, write)| output.stream(|out| write(&report, out))).collect();
     written.into_iter().collect::<Result<()>>()?;
     Ok(run::status(ending, run::has_failed(&records), options.run.timeout))

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use clap::Args;
 use softwarp_protocol::profile::DeviceModel;
+use softwarp_protocol::text;
 
 use super::figures::Measurements;
 use super::{RealCard, device_file};
@@ -13,6 +14,7 @@ use crate::cache::Cache;
 use crate::compiler::{Compiler, Kind};
 use crate::failure::{Context, Failure, Result, tell, usage};
 use crate::output::Output;
+use crate::scratch::Scratch;
 use crate::show;
 use crate::toolkit::Runtime;
 
@@ -47,7 +49,7 @@ pub fn main(calibrate: &Calibrate, cache: &Cache) -> Result<()> {
     }
     let measurements = match &calibrate.from {
         Some(path) => {
-            let text = fs::read_to_string(path).map_err(|error| error.to_string());
+            let text = text::read(path).map_err(|error| error.to_string());
             let measurements = text.and_then(|text| Measurements::parse(&text));
             measurements.map_err(|error| usage(format!("cannot read {}: {error}", path.display())))?
         }
@@ -78,7 +80,7 @@ fn measure(save: Option<&Path>, cache: &Cache) -> Result<String> {
     }
     let compiler = Compiler::find(Some(Kind::Nvcc))?;
     let save = save.map(Output::create).transpose()?;
-    let folder = tempfile::tempdir_in(cache.root()).cannot("make a temporary folder")?;
+    let folder = Scratch::within(cache.root(), "calibrate").cannot("make a temporary folder")?;
     for (name, text) in SOURCES {
         fs::write(folder.path().join(name), text).cannot("write to a temporary folder")?;
     }

@@ -57,3 +57,19 @@ pub fn make(name: &str, base: &str, measurements: &Measurements) -> Result<Strin
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " "))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn garbled_measurements_give_a_valid_file_or_none() {
+        let calibrate = |text: &str| {
+            let measurements = Measurements::parse(text)?;
+            measurements.summary().and(make(&measurements.card, "h100", &measurements))
+        };
+        let sample = include_str!("../../bench/model/h100/calibration.csv");
+        softwarp_fuzz::text(&[sample], 100, |text| calibrate(text).is_ok());
+        assert_eq!(calibrate(&sample.replace('\n', " \n\n")), calibrate(sample));
+    }
+}

@@ -29,10 +29,10 @@ struct Row {
 impl Measurements {
     pub fn parse(text: &str) -> Result<Measurements> {
         let mut passes: BTreeMap<&str, [Vec<f64>; 2]> = BTreeMap::new();
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
-            let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
+        for (index, line) in text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty()) {
+            let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             let row = match line.rsplitn(3, ',').collect::<Vec<_>>()[..] {
-                [time, units, name] => number(units).zip(number(time)).map(|numbers| (name, numbers)),
+                [time, units, name] => number(units).zip(number(time)).map(|numbers| (name.trim_end(), numbers)),
                 _ => None,
             };
             let (name, (units, time)) = row.ok_or(format!("line {} is not a name and two numbers", index + 1))?;

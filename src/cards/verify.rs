@@ -22,6 +22,7 @@ use crate::compiler::{Kind, folders_in};
 use crate::failure::{CANNOT_GO_ON, Context, Failure, Result, tell};
 use crate::run::supervisor::{Ending, supervise};
 use crate::run::{self, Target};
+use crate::scratch::Scratch;
 use crate::show;
 use crate::toolkit::{Runtime, Variables};
 
@@ -67,7 +68,7 @@ pub fn main(verify: &Verify, settings: Settings, cache: &Cache, device: Card) ->
     if card.is_softwarp {
         tell("the card here is another softwarp, so this says nothing about real hardware");
     }
-    let temporary = tempfile::Builder::new().prefix("softwarp-verify-").tempdir().cannot("make a temporary folder")?;
+    let temporary = Scratch::new("verify").cannot("make a temporary folder")?;
     let folder = temporary.path();
 
     let input = rustix::fs::tell(io::stdin());

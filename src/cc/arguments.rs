@@ -1,13 +1,17 @@
 //! An nvcc command line, read once for both compilers.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+
+use softwarp_protocol::text;
 
 use super::options::{OPTIONS, Spelling, Takes};
 use crate::failure::{Result, usage};
 
 /// Option files may name option files, down to this depth.
 const MAX_NESTING: usize = 16;
+/// A few files that each name the next several times would otherwise be read for ever.
+const MAX_FILES: usize = 1024;
 
 /// The options whose value may follow with nothing between, as in `-Iinclude`.
 const JOINED: &[&str] = &["D", "I", "L", "O", "U", "l", "m", "t"];
@@ -50,13 +54,13 @@ impl Arguments {
     pub fn parse(words: &[String]) -> Result<Arguments> {
         let flags_in = |variable: &str| split_words(&env::var(variable).unwrap_or_default(), variable);
         let mut arguments = Arguments::default();
-        arguments.read(&flags_in("NVCC_PREPEND_FLAGS")?, 0)?;
-        arguments.read(words, 0)?;
-        arguments.read(&flags_in("NVCC_APPEND_FLAGS")?, 0)?;
+        for words in [&flags_in("NVCC_PREPEND_FLAGS")?, words, &flags_in("NVCC_APPEND_FLAGS")?] {
+            arguments.read(words, 0, &mut 0)?;
+        }
         Ok(arguments)
     }
 
-    fn read(&mut self, words: &[String], depth: usize) -> Result<()> {
+    fn read(&mut self, words: &[String], depth: usize, files: &mut usize) -> Result<()> {
         let mut words = words.iter().filter(|word| !word.is_empty());
         while let Some(word) = words.next() {
             let Some((option, attached)) = recognise(word) else {
@@ -77,8 +81,12 @@ impl Arguments {
                 if depth == MAX_NESTING {
                     return Err(usage(format!("option files are nested more than {MAX_NESTING} deep at {file}")));
                 }
-                let text = fs::read_to_string(&file).map_err(|error| usage(format!("cannot read {file}: {error}")))?;
-                self.read(&split_words(&text, &file)?, depth + 1)?;
+                *files += 1;
+                if *files > MAX_FILES {
+                    return Err(usage(format!("more than {MAX_FILES} option files are named, counting to {file}")));
+                }
+                let text = text::read(&file).map_err(|error| usage(format!("cannot read {file}: {error}")))?;
+                self.read(&split_words(&text, &file)?, depth + 1, files)?;
             }
         }
         Ok(())
@@ -224,7 +232,7 @@ fn recognise(word: &str) -> Option<(&'static Spelling, Option<&str>)> {
 
 /// Splits as a shell does. `origin` says where the text came from.
 pub fn split_words(text: &str, origin: &str) -> Result<Vec<String>> {
-    shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    shlex::split(&text::decode(text.as_bytes()))
         .ok_or_else(|| usage(format!("{origin} has a quotation mark that is never closed")))
 }
 
@@ -253,7 +261,7 @@ pub mod tests {
 
     pub fn parse(line: &str) -> Arguments {
         let mut arguments = Arguments::default();
-        arguments.read(&split_words(line, "the test").unwrap(), 0).unwrap();
+        arguments.read(&split_words(line, "the test").unwrap(), 0, &mut 0).unwrap();
         arguments
     }
 

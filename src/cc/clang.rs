@@ -10,8 +10,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
-
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
 use super::clang_flags::Flags;
@@ -19,7 +17,8 @@ use super::{Driver, constructors, depfile, device_link, managed, runtime_librari
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::{Kind, find_cccl};
-use crate::failure::{Context, Result, tell, usage};
+use crate::failure::{Context, Result, tell, tell_plainly, usage};
+use crate::scratch::Scratch;
 use crate::show::print;
 
 /// As in nvcc 13, whose interface our headers follow.
@@ -45,7 +44,7 @@ struct Build<'a> {
     driver: &'a Driver<'a>,
     arguments: Arguments,
     flags: Flags,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +71,7 @@ pub fn run(driver: &Driver, mut arguments: Arguments) -> Result<()> {
         let flag = format!("-L{}", driver.link_folder()?);
         verbose::describe(driver, architecture, &shlex::try_quote(&flag).cannot("show a command")?)?;
     }
-    let scratch = tempfile::Builder::new().prefix("softwarp-cc-").tempdir().cannot("make a temporary folder")?;
+    let scratch = Scratch::new("cc").cannot("make a temporary folder")?;
     Build { driver, arguments, flags, scratch }.run()
 }
 
@@ -393,7 +392,7 @@ impl Build<'_> {
             let words =
                 [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
             let words: Vec<_> = words.collect();
-            eprintln!("#$ {}", shlex::try_join(words.iter().map(AsRef::as_ref)).cannot("show a command")?);
+            tell_plainly(&format!("#$ {}", shlex::try_join(words.iter().map(AsRef::as_ref)).cannot("show a command")?));
         }
         if self.arguments.has("dryrun") { Ok(()) } else { self.driver.execute(command) }
     }

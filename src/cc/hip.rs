@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use super::Driver;
 use super::arguments::{Argument, Arguments, Language, Phase};
 use crate::failure::{Context, Result};
+use crate::scratch::Scratch;
 
 /// The first argument of `softwarp cc` when a build has called `hipcc`.
 const HIPCC: &str = "--hipcc";
@@ -46,7 +45,7 @@ pub fn parse(words: &[String]) -> Result<Arguments> {
 }
 
 /// Makes the arguments nvcc's. They may then name objects in the folder that is returned.
-pub fn adapt(driver: &Driver, arguments: &mut Arguments) -> Result<Option<TempDir>> {
+pub fn adapt(driver: &Driver, arguments: &mut Arguments) -> Result<Option<Scratch>> {
     drop_what_is_amds(arguments);
     let is_declared = arguments.last("x") == Some("hip");
     let is_hip = |input: &str| {
@@ -90,8 +89,8 @@ fn drop_what_is_amds(arguments: &mut Arguments) {
 }
 
 /// nvcc's `-x cu` holds for every input, even an object. So the HIP `sources` become objects first.
-fn compile_apart(driver: &Driver, arguments: &mut Arguments, sources: &[String], is_declared: bool) -> Result<TempDir> {
-    let scratch = tempfile::Builder::new().prefix("softwarp-hip-").tempdir().cannot("make a temporary folder")?;
+fn compile_apart(driver: &Driver, arguments: &mut Arguments, sources: &[String], is_declared: bool) -> Result<Scratch> {
+    let scratch = Scratch::new("hip").cannot("make a temporary folder")?;
     let mut options = arguments.clone();
     options.0.retain(|argument| !matches!(argument, Argument::Input(_)));
     options.remove(&["output-file", "output-directory", "shared", "run", "run-args"]);

@@ -11,6 +11,9 @@ mod constructors;
 pub mod depfile;
 mod device_launch;
 mod device_link;
+pub mod encoding;
+#[cfg(test)]
+mod garbled;
 pub mod gcc;
 mod hip;
 mod host;
@@ -60,7 +63,7 @@ pub fn main(words: &[String], cache: &Cache, device: Card) -> Result<()> {
     if let Some(compiler) = env::var_os(INSIDE_COMPILER) {
         return Err(Failure::Stopped(format!("{compiler:?} leads back to softwarp; set CUDACXX to a real compiler")));
     }
-    let mut arguments = hip::parse(words)?;
+    let mut arguments = hip::parse(&encoding::adapt(words, cache)?)?;
     if arguments.0.is_empty() {
         return Err(usage("cc takes nvcc's arguments, as in `softwarp cc -O2 app.cu -o app`"));
     }

@@ -3,8 +3,9 @@
 //! Nothing is preprocessed, so a directive counts even under a false `#if`.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use softwarp_protocol::text;
 
 /// The module in `include/fortran`.
 pub const CUDA_MODULE: &str = "cuda_runtime";
@@ -37,9 +38,8 @@ impl Survey {
         let mut pending = vec![source.to_owned()];
         while let Some(path) = pending.pop() {
             let is_new = path.canonicalize().is_ok_and(|real| self.files.insert(real));
-            let Some(bytes) = is_new.then(|| fs::read(&path).ok()).flatten() else { continue };
-            let text = String::from_utf8_lossy(&bytes).replace("\\\r\n", "").replace("\\\n", "");
-            for line in text.trim_start_matches('\u{feff}').lines() {
+            let Some(text) = is_new.then(|| text::read_source(&path)).flatten() else { continue };
+            for line in text.replace("\\\n", "").lines() {
                 self.models.extend(if is_fortran(source) { fortran_model(line) } else { c_model(line) });
                 if let Some(name) = included(line) {
                     let folders = path.parent().into_iter().chain(folders.iter().map(Path::new));

@@ -10,7 +10,7 @@ use super::Driver;
 use super::architecture::Architecture;
 use super::arguments::Arguments;
 use crate::compiler::{Kind, find_cccl};
-use crate::failure::Result;
+use crate::failure::{Result, tell_plainly};
 use crate::toolkit::{self, Runtime};
 
 /// The lines of nvcc's that [`describe`] replaces.
@@ -24,17 +24,19 @@ pub fn is_wanted(arguments: &Arguments) -> bool {
 pub fn describe(driver: &Driver, architecture: Architecture, library_flag: &str) -> Result<()> {
     let folder = toolkit::make(driver.cache, &Runtime::unpack(driver.cache)?, Some(driver.compiler))?;
     let top = folder.display();
-    eprintln!("#$ TOP={top}\n#$ INCLUDES=\"-I{top}/include\"\n#$ LIBRARIES={library_flag}");
+    tell_plainly(&format!("#$ TOP={top}\n#$ INCLUDES=\"-I{top}/include\"\n#$ LIBRARIES={library_flag}"));
     let cccl = match driver.compiler.kind {
         Kind::Nvcc => Some(folder.join("include/cccl")).filter(|cccl| cccl.is_dir()),
         Kind::Clang => {
             // CMake goes no further without these two, though it opens no such folder.
-            eprintln!("#$ NVVMIR_LIBRARY_DIR={top}/nvvm/libdevice\n#$ ARCHITECTURE=-arch compute_{architecture}");
+            tell_plainly(&format!(
+                "#$ NVVMIR_LIBRARY_DIR={top}/nvvm/libdevice\n#$ ARCHITECTURE=-arch compute_{architecture}"
+            ));
             find_cccl()
         }
     };
     if let Some(cccl) = cccl {
-        eprintln!("#$ SYSTEM_INCLUDES=\"-isystem\" \"{}\"", cccl.display());
+        tell_plainly(&format!("#$ SYSTEM_INCLUDES=\"-isystem\" \"{}\"", cccl.display()));
     }
     Ok(())
 }

@@ -45,8 +45,9 @@ impl Script {
     }
 
     pub fn source(&mut self, path: &Path) -> Outcome<()> {
-        let text = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        let lines: Vec<String> = String::from_utf8_lossy(&text).lines().map(str::to_owned).collect();
+        let text =
+            softwarp_protocol::text::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let lines: Vec<String> = text.lines().map(str::to_owned).collect();
         self.sourced += lines.len();
         if self.sourced > MOST_SOURCED {
             return Err("Too many lines have come from files. Does one read itself?".into());

@@ -15,11 +15,11 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use softwarp_protocol::debug::{Message, SOCKET, receive};
-use tempfile::TempDir;
 
 use super::session::Event;
 use crate::cc::Language;
 use crate::run::supervisor::BECOME;
+use crate::scratch::Scratch;
 
 /// How long a process waits for the one before it to be gone, before it runs without the debugger.
 const HANDOVER: Duration = Duration::from_millis(500);
@@ -49,7 +49,7 @@ pub enum Report {
 /// Dropping it kills the program.
 pub struct Target {
     group: Pid,
-    folder: TempDir,
+    folder: Scratch,
     has_ended: Arc<AtomicBool>,
 }
 
@@ -57,10 +57,11 @@ impl Target {
     /// Its reports carry `number`.
     pub fn start(program: &Program, number: u32, events: Sender<Event>) -> io::Result<Target> {
         // A socket's path must be short, which one in a user's temporary folder need not be.
-        let bind = |folder: io::Result<TempDir>| {
+        let bind = |folder: io::Result<Scratch>| {
             folder.and_then(|folder| Ok((UnixListener::bind(socket_in(&folder))?, folder)))
         };
-        let (listener, folder) = bind(tempfile::tempdir()).or_else(|_| bind(tempfile::tempdir_in("/tmp")))?;
+        let (listener, folder) =
+            bind(Scratch::new("debug")).or_else(|_| bind(Scratch::within(Path::new("/tmp"), "debug")))?;
         let mut child = program.command()?.env(SOCKET, socket_in(&folder)).spawn()?;
         let target = Target { group: Pid::from_child(&child), folder, has_ended: Arc::default() };
         let report = move |report| _ = events.send(Event::Target(number, report));
@@ -141,7 +142,7 @@ impl Program {
     }
 }
 
-fn socket_in(folder: &TempDir) -> PathBuf {
+fn socket_in(folder: &Scratch) -> PathBuf {
     folder.path().join("debug")
 }
 

@@ -133,8 +133,7 @@ pub fn source_line(frame: &Frame) -> String {
 }
 
 pub fn read_lines(file: &str) -> Option<Vec<String>> {
-    let bytes = Path::new(file).is_file().then(|| std::fs::read(file).ok())??;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::to_owned).collect())
+    Some(softwarp_protocol::text::read_source(file)?.lines().map(str::to_owned).collect())
 }
 
 /// From the working folder, if it lies below that.

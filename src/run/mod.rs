@@ -10,17 +10,18 @@ use std::time::Duration;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 use signal_hook::low_level;
 use softwarp_protocol::{Record, Settings};
-use tempfile::TempDir;
 
 use self::supervisor::{Ending, supervise};
 use crate::binary::Binary;
 use crate::cache::Cache;
-use crate::cc::{Card, gcc, split_words};
+use crate::cc::{Card, encoding, gcc, split_words};
 use crate::cli::Run;
 use crate::compiler::{Compiler, find_program};
 use crate::doctor;
 use crate::failure::{CANNOT_GO_ON, Context, Result, TIMED_OUT, tell, usage};
+use crate::hints;
 use crate::offload;
+use crate::scratch::Scratch;
 use crate::toolkit::{self, Runtime, Variables};
 
 pub fn main(run: &Run, settings: Settings, cache: &Cache, device: Card) -> Result<u8> {
@@ -36,7 +37,7 @@ pub fn execute(run: &Run, settings: Settings, cache: &Cache, device: Card) -> Re
 }
 
 /// The same, for a caller that reads the folder of records itself.
-pub fn execute_into_folder(run: &Run, settings: Settings, cache: &Cache, device: Card) -> Result<(Ending, TempDir)> {
+pub fn execute_into_folder(run: &Run, settings: Settings, cache: &Cache, device: Card) -> Result<(Ending, Scratch)> {
     Target::find(run, cache, device)?.start(Variables::new(), run.timeout, settings, cache)
 }
 
@@ -56,14 +57,16 @@ impl Target {
         let target = PathBuf::from(&words[0]);
         let (program, compiler) = if gcc::is_source(&target) {
             let (name, flags) = source_and_flags(&target, &run.flags)?;
+            let flags = encoding::adapt(&flags, cache)?;
             words[0] = target.with_extension("").into();
-            if let Some(build) = gcc::Build::plan(&flags)? {
+            let (program, compiler) = if let Some(build) = gcc::Build::plan(&flags)? {
                 let compiler = Compiler::find_if_any(run.machine.compiler)?;
-                (program::compile_with_gcc(&name, &build, compiler.as_ref(), cache, device)?, compiler)
+                (program::compile_with_gcc(&name, &build, compiler.as_ref(), cache, device), compiler)
             } else {
                 let compiler = Compiler::find(run.machine.compiler)?;
-                (program::compile(&name, &flags, &compiler, cache, device)?, Some(compiler))
-            }
+                (program::compile(&name, &flags, &compiler, cache, device), Some(compiler))
+            };
+            (program.inspect_err(|_| hints::note_late_source(&run.command))?, compiler)
         } else if !run.flags.is_empty() {
             return Err(usage(format!("--flags is for a source file, and {} is none", target.display())));
         } else {
@@ -87,7 +90,7 @@ impl Target {
         limit: Option<Duration>,
         settings: Settings,
         cache: &Cache,
-    ) -> Result<(Ending, TempDir)> {
+    ) -> Result<(Ending, Scratch)> {
         let records = records_folder(cache)?;
         Ok((self.start_into(records.path(), more, limit, settings, cache)?, records))
     }
@@ -115,9 +118,11 @@ impl Target {
     }
 }
 
-pub fn records_folder(cache: &Cache) -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("softwarp-run-").clone();
-    folder.tempdir().or_else(|_| folder.tempdir_in(cache.root())).cannot("make a temporary folder")
+/// In the cache, if the usual place is missing or full.
+pub fn records_folder(cache: &Cache) -> Result<Scratch> {
+    let ready = |folder: Scratch| Record::prepare(folder.path()).map(|()| folder);
+    let folder = Scratch::new("run").and_then(ready);
+    folder.or_else(|_| Scratch::within(cache.root(), "run").and_then(ready)).cannot("make a temporary folder")
 }
 
 pub fn has_failed(records: &[Record]) -> bool {
@@ -145,6 +150,9 @@ fn find_target(name: &OsStr) -> Result<PathBuf> {
         let local: OsString = Path::new(".").join(name).into();
         usage(match (find_program(&local), path.exists()) {
             (Some(_), _) => format!("{shown} is not on PATH; the one in this folder is ./{shown}"),
+            (None, true) if path.extension().is_some_and(|extension| extension == "py") => {
+                format!("{shown} is not executable; name its interpreter, as in `python3 {shown}`")
+            }
             (None, true) => {
                 format!("{shown} is neither a program nor a source file (.cu, .hip, .cpp, .cc, .cxx, .c, .f90)")
             }

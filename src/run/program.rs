@@ -15,6 +15,7 @@ use crate::cache::{self, Cache};
 use crate::cc::{Argument, Arguments, Card, Driver, Language, Phase, depfile, gcc};
 use crate::compiler::{Compiler, Kind};
 use crate::failure::{Context, Failure, Result, usage};
+use crate::scratch::Scratch;
 
 /// The variables that change what a compiler makes of the same command.
 const COMPILER_VARIABLES: &[&str] =
@@ -63,7 +64,7 @@ fn cached(
     if fs::read_to_string(&stamps).is_ok_and(|text| are_current(&text)) {
         return Ok(program);
     }
-    let scratch = tempfile::tempdir_in(&entry).cannot(&action)?;
+    let scratch = Scratch::within(&entry, "draft").cannot(&action)?;
     let started = changed(&fs::metadata(scratch.path()).cannot(&action)?);
     let draft = scratch.path().join("program");
     let inputs = match make(scratch.path(), &draft) {

@@ -1,7 +1,6 @@
 //! The report as text, in the manner of a compiler's diagnostics.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -71,8 +70,7 @@ fn group(entry: &Entry) -> Group<'static> {
 /// Shows the marked lines of a file, or names them if the file is gone or has become shorter.
 fn quote(group: Group<'static>, file: &str, marks: Vec<Mark>) -> Group<'static> {
     let path = marks[0].frame.short_path().unwrap_or_default();
-    let bytes = fs::metadata(file).is_ok_and(|found| found.is_file()).then(|| fs::read(file).ok()).flatten();
-    let source = String::from_utf8_lossy(&bytes.unwrap_or_default()).trim_start_matches('\u{feff}').replace('\r', "");
+    let source = softwarp_protocol::text::read_source(file).unwrap_or_default().replace('\r', "");
     match marks.iter().map(|mark| span(&source, mark.frame.line)).collect::<Option<Vec<_>>>() {
         Some(spans) => {
             let annotations = marks.into_iter().zip(spans).map(|(mark, span)| mark.kind.span(span).label(mark.label));

@@ -1,12 +1,11 @@
 //! The text of the lines that a profile names.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
 use softwarp_protocol::profile::Line;
+use softwarp_protocol::text;
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_LINE_LETTERS: usize = 240;
 
 /// Reads each file once. A file that is gone, as for a program built elsewhere, has no lines.
@@ -30,12 +29,9 @@ pub fn place(line: &Line) -> String {
 }
 
 fn read(file: &str) -> Option<Vec<String>> {
-    // `#line` can name anything, and a pipe or a device would never end.
-    fs::metadata(file).ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
-    let text = String::from_utf8_lossy(&fs::read(file).ok()?).into_owned();
     let shorten = |line: &str| match line.char_indices().nth(MAX_LINE_LETTERS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line.to_owned(),
     };
-    Some(text.trim_start_matches('\u{feff}').lines().map(shorten).collect())
+    Some(text::read_source(file)?.lines().map(shorten).collect())
 }

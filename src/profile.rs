@@ -1,11 +1,11 @@
 //! `softwarp profile`: run the program with the profiler in its library, and report on all its processes.
 
 use std::io::{self, Write};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use clap::{Args, ValueEnum, value_parser};
 use softwarp_protocol::profile::{self, ClockChoice, DeviceModel, DeviceSummary, KernelFilter, ProfileOptions};
-use softwarp_protocol::{Record, Settings};
+use softwarp_protocol::{Rank, Record, Settings};
 use softwarp_report::profile::{MetricChoice, ProfileReport, RunContext};
 
 use crate::cache::Cache;
@@ -15,6 +15,7 @@ use crate::compiler::{Compiler, Kind, find_program};
 use crate::failure::{Context, Result, tell, usage};
 use crate::hints;
 use crate::output::Output;
+use crate::ranks;
 use crate::run::{self, supervisor::Ending};
 use crate::show;
 
@@ -117,7 +118,13 @@ impl Profile {
             (&self.perfetto, ProfileReport::write_trace),
         ];
         let wanted = wanted.into_iter().filter_map(|(path, write)| Some((path.as_deref()?, write)));
-        wanted.map(|(path, write)| Ok((Output::create(path)?, write))).collect()
+        // All ranks of an MPI job are given the same names.
+        let rank = Rank::from_environment().filter(|rank| rank.size > 1);
+        let own = |path: &Path| match rank {
+            Some(rank) if ranks::is_plain_file(path) => ranks::of_rank(path, rank.number),
+            _ => path.to_owned(),
+        };
+        wanted.map(|(path, write)| Ok((Output::create(&own(path))?, write))).collect()
     }
 
     fn for_library(&self, devices: Vec<String>) -> Result<ProfileOptions> {

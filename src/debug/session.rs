@@ -75,6 +75,8 @@ pub struct Session {
     target: Option<Target>,
     socket: Option<UnixStream>,
     events: (Sender<Event>, Receiver<Event>),
+    /// A request to move waits until its command has been answered, or the program's output could come first.
+    unsent: Option<Request>,
     /// What came while an answer was awaited.
     deferred: VecDeque<Event>,
 }
@@ -106,6 +108,7 @@ impl Session {
             target: None,
             socket: None,
             events: mpsc::channel(),
+            unsent: None,
             deferred: VecDeque::new(),
         }
     }
@@ -174,8 +177,7 @@ impl Session {
     pub fn proceed(&mut self, request: &Request) -> Outcome<()> {
         self.stopped()?;
         self.configure();
-        self.send(request);
-        self.is_running = true;
+        (self.unsent, self.is_running) = (Some(request.clone()), true);
         Ok(())
     }
 
@@ -226,6 +228,7 @@ impl Session {
 
     /// Waits for the next thing that happens.
     pub fn news(&mut self) -> News {
+        self.unsent.take().inspect(|request| self.send(request));
         loop {
             let report = match self.deferred.pop_front().unwrap_or_else(|| self.receive()) {
                 Event::Interrupt => return News::Interrupt,

@@ -31,6 +31,10 @@ fn the_halo_exchange_gives_one_answer_on_any_number_of_ranks() {
     let alone = folder.sh(&format!("{MPIRUN} -n 1 $SOFTWARP run ./app"));
     alone.exits(0).shows("after 40 steps the plate holds 2");
     folder.sh(&format!("softwarp run --gpus 2 {MPIRUN} -n 2 ./app")).prints(&alone.stdout);
+    folder.sh(&format!("{MPIRUN} -n 2 $SOFTWARP profile --json p.json ./app")).prints(&alone.stdout);
+    for name in ["p.rank0.json", "p.rank1.json"] {
+        assert_eq!(read(&folder, name)["launches"].as_array().unwrap().len(), 40);
+    }
     let checked = folder.sh(&format!("{MPIRUN} -n 4 $SOFTWARP check --json all.json ./app"));
     checked.prints(&alone.stdout).says("softwarp: rank 3: no findings in 40 launches\n");
     let all = read(&folder, "all.json");

@@ -78,6 +78,25 @@ def pycuda(_spec: "ModuleSpec") -> None:
         os.makedirs(os.environ["PYCUDA_CACHE_DIR"], exist_ok=True)
 
 
+def keep_sources(module: "ModuleType", compiler: str, cache: str) -> None:
+    """The client compiles its CUDA text in a folder that it then removes. Reports quote a copy in its cache."""
+    import hashlib
+
+    original, folder = getattr(module, compiler, None), os.environ.get(cache)
+    if not (WANTS_LINES and original and folder):
+        return
+
+    def compile_copy(source: str, *arguments: object, **options: object) -> object:
+        text = source.encode()
+        path = os.path.join(folder, hashlib.sha256(text).hexdigest()[:12] + ".cu")
+        os.makedirs(folder, exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(text)
+        return original('#line 1 "' + path + '"\n' + source, *arguments, **options)
+
+    vars(module)[compiler] = compile_copy
+
+
 def torch(spec: "ModuleSpec") -> None:
     if has_file(spec, "lib/libtorch_cuda.so"):
         refuse("PyTorch", MACHINE_CODE, "Install its build for the CPU")
@@ -110,6 +129,8 @@ AFTER_IMPORT: "dict[str, Callable[[ModuleType], None]]" = {
     "numba.cuda.decorators": numba_decorators,
     "cupy": cupy,
     "cupy._version": cupy_version,
+    "cupy.cuda.compiler": lambda module: keep_sources(module, "compile_using_nvrtc", "CUPY_CACHE_DIR"),
+    "pycuda.compiler": lambda module: keep_sources(module, "compile_plain", "PYCUDA_CACHE_DIR"),
 }
 
 

@@ -51,9 +51,16 @@ impl Client {
         folder
     }
 
-    fn passes(&self) {
+    fn passes(&self) -> Folder {
         let folder = self.runs_and_is_checked_and_profiled();
         self.sh(&folder, r#"softwarp check "$PYTHON" $PROGRAM"#).exits(0).says("no findings in");
+        folder
+    }
+
+    /// For a client that compiles CUDA text in a folder that is gone by the time of the report.
+    fn passes_and_is_quoted_without_a_line_directive(&self) {
+        let line = r#"sed -i 's/#line.*//' $PROGRAM && BUG=1 softwarp check "$PYTHON" $PROGRAM"#;
+        self.sh(&self.passes(), line).exits(1).says("= 2 * threadIdx.x;  // BUG");
     }
 }
 
@@ -76,7 +83,8 @@ fn cuda_core() {
 #[test]
 #[ignore = "a large download: run scripts/test-clients"]
 fn cupy() {
-    Client { name: "cupy", python: "clients", kernel: "cupy_sum", bug: "out-of-bounds" }.passes();
+    Client { name: "cupy", python: "clients", kernel: "cupy_sum", bug: "out-of-bounds" }
+        .passes_and_is_quoted_without_a_line_directive();
 }
 
 #[test]
@@ -94,7 +102,8 @@ fn taichi() {
 #[test]
 #[ignore = "a large download: run scripts/test-clients"]
 fn pycuda() {
-    Client { name: "pycuda", python: "pycuda", kernel: "fill", bug: "out-of-bounds" }.passes();
+    Client { name: "pycuda", python: "pycuda", kernel: "fill", bug: "out-of-bounds" }
+        .passes_and_is_quoted_without_a_line_directive();
 }
 
 #[test]

@@ -72,6 +72,8 @@ fn regions_never_run_on_the_host_in_silence() {
     folder.sh("softwarp run ./host").exits(125).says("compiled for the host alone").says("-foffload=nvptx-none");
     folder.sh("softwarp run sh -c ./host").exits(1).says("OMP_TARGET_OFFLOAD");
     folder.sh("OMP_TARGET_OFFLOAD=disabled softwarp run openmp.c").exits(125).says("none ran on softwarp");
+    folder.write("small.c", "int main(int count, char **words) {\n#pragma omp target if (count > 9)\n;\n}\n");
+    folder.sh("softwarp run small.c").exits(0).says("reached none that asks for a device");
 }
 
 #[test]

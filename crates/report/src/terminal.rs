@@ -41,6 +41,8 @@ fn group(entry: &Entry) -> Group<'static> {
     let sides = entry.places.iter().enumerate().map(|(index, place)| (place, wording::label(entry, index)));
     let history = [(&entry.allocated, "allocated here"), (&entry.freed, "freed here")];
     let history = history.into_iter().filter_map(|(place, label)| Some((place.as_ref()?, label.to_owned())));
+    // A call from Python has no stack to show.
+    let history = history.filter(|(place, _)| place.device.is_some() || !place.host_stack.is_empty());
     for (index, (place, label)) in sides.chain(history).enumerate() {
         let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
         match place.location().and_then(|frame| Some((frame.file.as_deref()?, frame))) {

@@ -8,13 +8,14 @@ use std::thread;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use rustix::pty::{self, OpenptFlags};
 
 use crate::common::Compiler;
 use crate::folder::Folder;
 
 const RUN: &str = r#""$SOFTWARP" run --timeout 120"#;
+const IN_TMP: &str = "mkdir -p tmp; export TMPDIR=$PWD/tmp;";
 
 /// Starts `line` and waits for its kernel. Returns the process of the line, and the number of the program's.
 fn spin(folder: &Folder, line: &str, terminal: Option<File>) -> (Child, String) {
@@ -28,16 +29,24 @@ fn spin(folder: &Folder, line: &str, terminal: Option<File>) -> (Child, String) 
     (child, said.strip_prefix("spinning ").expect("the kernel started").trim().to_owned())
 }
 
-fn assert_ends(process: &str) {
-    let has_ended = || fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "));
-    for _ in 0..3000 {
-        if has_ended() {
-            return;
-        }
+fn comes_true(condition: impl Fn() -> bool) -> bool {
+    (0..3000).any(|_| {
         thread::sleep(Duration::from_millis(10));
+        condition()
+    })
+}
+
+fn assert_ends(process: &str) {
+    if !comes_true(|| fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |stat| stat.contains(") Z "))) {
+        let _ = kill_process(Pid::from_raw(process.parse().unwrap()).unwrap(), Signal::KILL);
+        panic!("the program was left spinning");
     }
-    let _ = kill_process(Pid::from_raw(process.parse().unwrap()).unwrap(), Signal::KILL);
-    panic!("the program was left spinning");
+}
+
+/// Neither in `tmp` nor in the cache.
+fn assert_no_folder_stays(folder: &Folder) {
+    let left = || folder.sh("find tmp cache -type d -name 'softwarp-*'").stdout;
+    assert!(comes_true(|| left().is_empty()), "{}", left());
 }
 
 /// The user's end and the program's end.
@@ -71,14 +80,34 @@ fn a_terminal_shows_progress_and_ctrl_c_stops_the_kernel() {
 fn a_signal_to_the_command_reaches_the_program() {
     let folder = Folder::new(Compiler::Clang);
     folder.sh("softwarp cc spin.cu").exits(0);
-    for (signal, target) in
-        [(Signal::INT, "./a.out"), (Signal::TERM, "sh -c './a.out; true'"), (Signal::KILL, "./a.out")]
-    {
-        let (mut child, process) = spin(&folder, &format!("exec {RUN} {target}"), None);
+    let family = "sh -c './a.out; true'";
+    for (signal, target) in [(Signal::INT, "./a.out"), (Signal::TERM, family), (Signal::KILL, family)] {
+        let (mut child, process) = spin(&folder, &format!("{IN_TMP} exec {RUN} {target}"), None);
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
         assert_ends(&process);
+        assert_no_folder_stays(&folder);
     }
+}
+
+#[test]
+fn a_build_that_is_killed_leaves_no_folder_and_no_lock() {
+    let folder = Folder::new(Compiler::Clang);
+    let real = folder.sh("echo \"$CUDACXX\"").stdout.trim().to_owned();
+    let stall = "case \"$*\" in *status.c*) [ -e go ] || { echo spinning $$ >&3; exec sleep 120; } esac";
+    folder.write_script("slow/clang++", &format!("{stall}; exec '{real}' \"$@\""));
+    folder.write("status.c", "int main(void) { return 3; }");
+    let start = format!("{IN_TMP} export CUDACXX=slow/clang++;");
+    // To the whole group, as a terminal and `timeout` send them.
+    for signal in [Signal::INT, Signal::KILL] {
+        let (mut child, compiler) =
+            spin(&folder, &format!("{start} exec setsid \"$SOFTWARP\" check status.c 3>&1"), None);
+        kill_process_group(Pid::from_child(&child), signal).unwrap();
+        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert_ends(&compiler);
+        assert_no_folder_stays(&folder);
+    }
+    folder.sh(&format!("{start} touch go; softwarp run status.c")).exits(3);
 }
 
 #[test]

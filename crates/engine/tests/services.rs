@@ -134,3 +134,16 @@ fn clocks_go_forwards() {
     std::thread::sleep(std::time::Duration::from_millis(1));
     assert!(services.cycles() > before.0 && services.nanoseconds() > before.1);
 }
+
+#[test]
+fn a_garbled_format_prints_or_names_an_address_that_it_could_not_read() {
+    let (services, _, pieces) = services();
+    let arguments = [Int(7), Double(0.5), Long(WARP), Int(-3), Int(2), Long(u64::MAX)];
+    softwarp_fuzz::text(&["%+05d %#10.3e %-6.2s %*.*llx %%\n"], 1000, |format| {
+        let read = reader(format, &arguments);
+        let printed = services.printf(FORMAT, ARGUMENTS, &read);
+        services.flush();
+        pieces.lock().unwrap().clear();
+        printed.inspect_err(|&address| assert_eq!(read(address), None)).is_ok()
+    });
+}

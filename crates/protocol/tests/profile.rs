@@ -36,6 +36,15 @@ fn a_file_may_change_a_built_in_device() {
 }
 
 #[test]
+fn what_release_0_1_0_calibrated_opens_whole() {
+    let text = include_str!("fixtures/calibrated-v1.toml");
+    let device = DeviceModel::parse("card.toml", text).unwrap();
+    assert_eq!(device.sources.len(), text.lines().filter(|line| line.contains(" = [")).count());
+    assert_eq!((device.name.as_str(), device.figures.multiprocessors), ("NVIDIA H100 80GB HBM3", 132.0));
+    assert_eq!((device.figures.clock_mhz, device.figures.fp64_lanes), (1980.0, 64.0));
+}
+
+#[test]
 fn a_bad_device_file_names_the_field() {
     assert_eq!(DeviceModel::parse("old.toml", DEVICE).unwrap().shared_carveouts_kib, [16, 32, 48]);
     let cases = [

@@ -6,6 +6,11 @@
 
 __global__ void speak(int n) { printf("kernel %d\n", n); }
 
+__global__ void hold(volatile int *turns) {
+  printf("held\n");
+  while (turns[1] == 0) turns[0] = 1;
+}
+
 void inChild(int n) {
   fflush(stdout);
   if (fork() == 0) {
@@ -25,4 +30,16 @@ int main() {
   inChild(3);
   speak<<<1, 1>>>(4);
   CHECK(cudaDeviceSynchronize());
+
+  // The child neither waits for what is running and queued, nor prints its output.
+  volatile int *turns;
+  CHECK(cudaMallocHost((void **)&turns, 2 * sizeof *turns));
+  turns[0] = turns[1] = 0;
+  hold<<<1, 1>>>(turns);
+  speak<<<1, 1>>>(5);
+  while (turns[0] == 0) usleep(1000);
+  inChild(6);
+  turns[1] = 1;
+  CHECK(cudaDeviceSynchronize());
+  CHECK(cudaFreeHost((void *)turns));
 }

@@ -88,4 +88,5 @@ fn a_garbled_object_is_never_a_panic() {
         assert!(Code::load(&object[..place]).is_err());
     }
     assert!(refused > 100);
+    softwarp_fuzz::bytes(&[&object], 1000, |garbled| Code::load(garbled).is_ok());
 }

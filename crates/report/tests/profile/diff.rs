@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use softwarp_report::profile::{Diff, StoredProfile};
 
-use crate::{STORED, TIME, has_all};
+use crate::{RELEASED, STORED, TIME, has_all};
 
 fn read(text: &str) -> Result<StoredProfile, String> {
     StoredProfile::read(text.as_bytes()).map_err(|error| error.to_string())
@@ -75,4 +75,15 @@ fn a_bad_profile_is_refused_by_its_field() {
     }
     assert!((0..good.len()).all(|length| read(&good[..length]).is_err()));
     assert!(read(&"[".repeat(100_000)).is_err());
+}
+
+#[test]
+fn a_garbled_profile_is_compared_or_refused() {
+    let old = read(RELEASED).unwrap();
+    softwarp_fuzz::bytes(&[RELEASED], 300, |bytes| {
+        let Ok(new) = StoredProfile::read(bytes) else { return false };
+        let diff = Diff::new(&old, &new);
+        assert!(!diff.text().contains(|letter: char| letter.is_control() && letter != '\n'));
+        diff.regressions(0.0).is_ok()
+    });
 }

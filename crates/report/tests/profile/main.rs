@@ -1,7 +1,8 @@
 //! The views, made from a stored profile.
 //!
 //! `fixtures/version-1.json` is what `--device h100,k40m --json` wrote for `tests/command/fixtures/profiled.cu`. It
-//! stays as it is, so that later versions go on reading what users have stored.
+//! stays as it is, so that later versions go on reading what users have stored. So does
+//! `fixtures/released.json`, which release 0.1.0 wrote for `squares.cu`.
 
 mod diff;
 mod page;
@@ -13,6 +14,7 @@ use softwarp_protocol::profile::{Flaw, Gain, Profile};
 use softwarp_report::profile::{MetricChoice, ProfileReport, RunContext};
 
 const STORED: &str = include_str!("fixtures/version-1.json");
+const RELEASED: &str = include_str!("fixtures/released.json");
 const TIME: &str = "gpu__time_duration.sum";
 
 fn stored() -> Profile {
@@ -108,6 +110,26 @@ fn json_keeps_the_fields_of_version_1() {
     assert_eq!(new["metrics"]["launch__grid_size"]["source"], "counted");
     assert_eq!([&new["devices"][0]["validated"], &new["devices"][1]["validated"]], [true, false]);
     assert_eq!(new["launches"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_released_profile_opens_whole() {
+    let old: Value = serde_json::from_str(RELEASED).unwrap();
+    let profile: Profile = serde_json::from_str(RELEASED).unwrap();
+    let new: Value = serde_json::from_str(&written(profile, ProfileReport::write_json)).unwrap();
+    let mut pending: Vec<_> = ["devices", "spans", "launches"].map(|field| (field, &old[field], &new[field])).into();
+    while let Some((field, old, new)) = pending.pop() {
+        match old {
+            Value::Object(fields) => pending.extend(fields.iter().map(|(name, old)| (name.as_str(), old, &new[name]))),
+            Value::Array(items) => pending.extend((0..).zip(items).map(|(index, old)| (field, old, &new[index]))),
+            Value::Number(old) => {
+                let [old, new] = [old.as_f64(), new.as_f64()].map(|number| number.expect(field));
+                assert!((old - new).abs() <= 1e-9 * old, "{field}");
+            }
+            _ => assert_eq!(old, new, "{field}"),
+        }
+    }
+    assert_eq!(old["launches"][0]["kernel"], "square");
 }
 
 #[test]

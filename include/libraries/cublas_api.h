@@ -70,10 +70,15 @@ typedef enum {
 typedef cudaDataType cublasDataType_t;
 typedef struct cublasContext *cublasHandle_t;
 
-/* Declares a function whose symbol ends in _v2, under both names. `wide` is empty, or _64. */
+/* Declares a function whose symbol ends in _v2, under both names unless cublas.h needs the short one. `wide` is empty,
+   or _64. */
+#ifdef CUBLAS_H_
+#define __SOFTWARP_V2(name, wide, ...) cublasStatus_t cublas##name##_v2##wide(__VA_ARGS__);
+#else
 #define __SOFTWARP_V2(name, wide, ...)                 \
   cublasStatus_t cublas##name##_v2##wide(__VA_ARGS__); \
   cublasStatus_t cublas##name##wide(__VA_ARGS__) __asm__("cublas" #name "_v2" #wide);
+#endif
 
 #define __SOFTWARP_COPIES(verb, wide, Int)                                                                        \
   cublasStatus_t cublas##verb##Vector##wide(Int n, Int bytes, const void *from, Int from_step, void *to,          \

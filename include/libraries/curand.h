@@ -1,4 +1,4 @@
-/* cuRAND's host API. softwarp has the XORWOW and Philox generators. */
+/* cuRAND's host API. softwarp has the XORWOW, Philox, MRG32k3a and unscrambled Sobol generators. */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -32,6 +32,14 @@ typedef enum curandOrdering {
   CURAND_ORDERING_PSEUDO_LEGACY = 103, CURAND_ORDERING_PSEUDO_DYNAMIC = 104, CURAND_ORDERING_QUASI_DEFAULT = 201
 } curandOrdering_t;
 
+typedef enum curandDirectionVectorSet {
+  CURAND_DIRECTION_VECTORS_32_JOEKUO6 = 101, CURAND_SCRAMBLED_DIRECTION_VECTORS_32_JOEKUO6 = 102,
+  CURAND_DIRECTION_VECTORS_64_JOEKUO6 = 103, CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6 = 104
+} curandDirectionVectorSet_t;
+
+typedef unsigned curandDirectionVectors32_t[32];
+typedef unsigned long long curandDirectionVectors64_t[64];
+
 typedef struct curandGenerator_st *curandGenerator_t;
 
 #ifdef __cplusplus
@@ -49,6 +57,12 @@ curandStatus_t curandSetGeneratorOffset(curandGenerator_t, unsigned long long);
 curandStatus_t curandSetGeneratorOrdering(curandGenerator_t, curandOrdering_t);
 curandStatus_t curandSetQuasiRandomGeneratorDimensions(curandGenerator_t, unsigned);
 curandStatus_t curandGenerateSeeds(curandGenerator_t);
+
+curandStatus_t curandGetDirectionVectors32(curandDirectionVectors32_t **, curandDirectionVectorSet_t);
+curandStatus_t curandGetDirectionVectors64(curandDirectionVectors64_t **, curandDirectionVectorSet_t);
+/* These two fail by name. */
+curandStatus_t curandGetScrambleConstants32(unsigned **);
+curandStatus_t curandGetScrambleConstants64(unsigned long long **);
 
 curandStatus_t curandGenerate(curandGenerator_t, unsigned *, size_t count);
 curandStatus_t curandGenerateLongLong(curandGenerator_t, unsigned long long *, size_t count);

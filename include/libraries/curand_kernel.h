@@ -1,4 +1,4 @@
-/* cuRAND's device API for the XORWOW and Philox generators, with the card's sequences. It works on the host too. */
+/* cuRAND's device API with the card's sequences, for all generators but MTGP32. All but Sobol's work on the host too. */
 #pragma once
 
 #include <math.h>
@@ -32,6 +32,8 @@ typedef struct curandStatePhilox4_32_10 {
 } curandStatePhilox4_32_10_t;
 
 #include "curand_generators.h"
+#include "curand_mrg32k3a.h"
+#include "curand_sobol.h"
 
 namespace __softwarp_random {
 
@@ -53,8 +55,8 @@ __SOFTWARP_RANDOM float2 gaussian(unsigned size, unsigned turn) {
 #endif
 }
 
-__SOFTWARP_RANDOM double2 gaussian(uint4 words) {
-  double radius = sqrt(-2 * log(unit(words.x, words.y))), half_turns = 2 * unit(words.z, words.w);
+__SOFTWARP_RANDOM double2 fine_gaussian(double size, double turns) {
+  double radius = sqrt(-2 * log(size)), half_turns = 2 * turns;
 #ifdef __CUDA_ARCH__
   return make_double2(sinpi(half_turns) * radius, cospi(half_turns) * radius);
 #else
@@ -72,7 +74,7 @@ template <class Pair, class Real> __SOFTWARP_RANDOM Real keep(Pair pair, Real &s
 template <class State> __SOFTWARP_RANDOM unsigned rejection_poisson(State *state, double mean) {
   double b = 0.931 + 2.53 * sqrt(mean), a = 0.02483 * b - 0.059;
   for (;;) {
-    double u = unit(curand(state)) - 0.5, v = unit(curand(state)), margin = 0.5 - fabs(u);
+    double u = curand_uniform(state) - 0.5, v = curand_uniform(state), margin = 0.5 - fabs(u);
     double k = floor((2 * a / margin + b) * u + mean + 0.43);
     if (margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2)) return (unsigned)k;
     if (k < 0 || (margin < 0.013 && v > margin)) continue;
@@ -83,7 +85,7 @@ template <class State> __SOFTWARP_RANDOM unsigned rejection_poisson(State *state
 
 }  // namespace __softwarp_random
 
-/* The distributions that both generators have alike. */
+/* The distributions that XORWOW and Philox have alike. */
 #define __SOFTWARP_DISTRIBUTIONS(State)                                                                   \
   __SOFTWARP_RANDOM float curand_uniform(State *state) { return __softwarp_random::unit(curand(state)); } \
   __SOFTWARP_RANDOM float2 curand_normal2(State *state) {                                                 \
@@ -91,8 +93,14 @@ template <class State> __SOFTWARP_RANDOM unsigned rejection_poisson(State *state
     return __softwarp_random::gaussian(size, curand(state));                                              \
   }                                                                                                       \
   __SOFTWARP_RANDOM double2 curand_normal2_double(State *state) {                                         \
-    return __softwarp_random::gaussian(__softwarp_random::four(state));                                   \
+    using namespace __softwarp_random;                                                                    \
+    uint4 words = four(state);                                                                            \
+    return fine_gaussian(unit(words.x, words.y), unit(words.z, words.w));                                 \
   }                                                                                                       \
+  __SOFTWARP_DERIVED(State)
+
+/* What follows from uniform numbers and normal pairs. */
+#define __SOFTWARP_DERIVED(State)                                                                         \
   __SOFTWARP_NORMALS(State, float, , expf)                                                                \
   __SOFTWARP_NORMALS(State, double, _double, exp)                                                         \
   __SOFTWARP_RANDOM unsigned curand_poisson(State *state, double mean) {                                  \
@@ -124,6 +132,18 @@ template <class State> __SOFTWARP_RANDOM unsigned rejection_poisson(State *state
 
 __SOFTWARP_DISTRIBUTIONS(curandStateXORWOW_t)
 __SOFTWARP_DISTRIBUTIONS(curandStatePhilox4_32_10_t)
+
+__SOFTWARP_RANDOM double2 curand_normal2_double(curandStateMRG32k3a_t *state) {
+  double size = curand_uniform_double(state);
+  return __softwarp_random::fine_gaussian(size, curand_uniform_double(state));
+}
+
+__SOFTWARP_RANDOM float2 curand_normal2(curandStateMRG32k3a_t *state) {
+  double2 pair = curand_normal2_double(state);
+  return make_float2((float)pair.x, (float)pair.y);
+}
+
+__SOFTWARP_DERIVED(curandStateMRG32k3a_t)
 
 __SOFTWARP_RANDOM double curand_uniform_double(curandStateXORWOW_t *state) {
   unsigned low = curand(state);

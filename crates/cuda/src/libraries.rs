@@ -3,13 +3,13 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use softwarp_device::{Error, Routine};
+use softwarp_device::{Error, MemoryKind, Routine};
 use softwarp_libraries::{Failure, Gpu, Rows};
 
 use crate::api::{cudaMemcpy2D, cudaMemcpy2DAsync};
 use crate::code::Code;
 use crate::runtime::{self, NullStream, StreamHandle};
-use crate::{checking, console};
+use crate::{checking, console, contexts};
 
 /// `cudaMemcpyDefault`.
 const BY_ADDRESS: c_int = 4;
@@ -51,6 +51,33 @@ impl Gpu for Runtime {
 
     fn wait(&self) {
         runtime::device().inspect(|device| _ = device.context.synchronize()).ok();
+    }
+
+    fn wait_for(&self, device: c_int) {
+        runtime::runtime()
+            .and_then(|runtime| runtime.device(device))
+            .inspect(|device| _ = device.context.synchronize())
+            .ok();
+    }
+
+    fn has_device(&self, device: c_int) -> bool {
+        runtime::runtime().is_ok_and(|runtime| runtime.physical(device).is_ok())
+    }
+
+    fn current_device(&self) -> c_int {
+        contexts::current_ordinal() as c_int
+    }
+
+    fn allocate(&self, device: c_int, bytes: u64) -> Result<u64, Failure> {
+        let device = runtime::runtime().and_then(|runtime| runtime.device(device)).map_err(|_| Failure::Start)?;
+        device.context.allocate(MemoryKind::Device, bytes, 0).map_err(|_| Failure::Allocation)
+    }
+
+    fn free(&self, address: u64) -> Result<(), Failure> {
+        checking::freeing(address);
+        let device = runtime::device().map_err(|_| Failure::Start)?;
+        let outcome = if address == 0 { Ok(()) } else { device.context.free(address) };
+        outcome.map_err(|error| checking::call_failed(error.into())).map_err(|()| Failure::Value)
     }
 
     fn copy(&self, to: Rows, from: Rows, width: u64, height: u64, stream: Option<usize>) -> Result<(), Failure> {

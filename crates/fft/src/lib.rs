@@ -50,6 +50,10 @@ impl Transform {
         self.kind
     }
 
+    pub fn sizes(&self) -> [usize; AXES] {
+        self.sizes
+    }
+
     pub fn is_double(&self) -> bool {
         self.is_double
     }

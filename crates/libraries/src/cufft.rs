@@ -1,5 +1,7 @@
 //! cuFFT. Transforms work in the host's memory, so every work area has the size 0.
 
+mod devices;
+
 use std::ffi::c_int;
 use std::sync::Arc;
 
@@ -28,6 +30,8 @@ static PLANS: Handles<Handle> = Handles::new(0);
 struct Handle {
     plan: Option<Arc<Plan>>,
     stream: usize,
+    /// Empty unless the program has chosen several.
+    devices: Vec<c_int>,
 }
 
 struct Plan {
@@ -57,8 +61,7 @@ macro_rules! plans {
         }
 
         fn $size(handle: c_int, $($argument: $type,)* work: Host<usize>) {
-            PLANS.get(handle as usize)?;
-            $estimate($($argument,)* work)
+            PLANS.get(handle as usize).and($plan).and_then(|_| no_work(handle, work))
         }
 
         fn $estimate($($argument: $type,)* work: Host<usize>) {
@@ -90,7 +93,7 @@ macro_rules! wide_plans {
         }
 
         fn $size(handle: c_int, $($argument: $type,)* $work: Host<usize> $(, $last: c_int)?) {
-            PLANS.get(handle as usize).and($plan).and_then(|_| $work.set(0))
+            PLANS.get(handle as usize).and($plan).and_then(|_| no_work(handle, $work))
         }
     })*};
 }
@@ -125,7 +128,7 @@ api! {
     }
 
     fn cufftGetSize(handle: c_int, work: Host<usize>) {
-        PLANS.get(handle as usize)?.plan.ok_or(Failure::Handle).and_then(|_| work.set(0))
+        PLANS.get(handle as usize)?.plan.ok_or(Failure::Handle).and_then(|_| no_work(handle, work))
     }
 
     fn cufftSetWorkArea(handle: c_int, _address: u64) {
@@ -221,6 +224,26 @@ impl Plan {
         }
         Ok(Plan { layouts: Some(layouts), ..plan })
     }
+
+    /// Checks a call that executes the plan.
+    fn accept(&self, expected: Option<Type>, direction: c_int) -> Result {
+        let kind = self.transform.kind();
+        if expected.is_some_and(|expected| expected != (kind, self.transform.is_double())) {
+            GPU.explain(&format!("{} was given a plan for another type of transform", function()));
+            return Err(Failure::Value);
+        }
+        require(kind != Kind::Complex || matches!(direction, FORWARD | INVERSE))
+    }
+
+    fn cost(&self, layouts: [Layout; 2]) -> Cost {
+        // A card goes through memory once for each dimension.
+        let passes = layouts[0].sizes[1..].iter().filter(|&&size| size > 1).count().max(1);
+        Cost {
+            operations: self.transform.operations(),
+            unit: if self.transform.is_double() { Unit::Double } else { Unit::Single },
+            bytes: passes as f64 * (layouts[0].bytes() as f64 + layouts[1].bytes() as f64),
+        }
+    }
 }
 
 /// A `cufftType`.
@@ -248,26 +271,37 @@ fn of_data_types(input: c_int, output: c_int) -> Result<Type> {
 
 fn create(handle: Host<c_int>, plan: Option<Arc<Plan>>) -> Result {
     GPU.start()?;
-    handle.set(PLANS.insert(Handle { plan, stream: 0 }) as c_int)
+    handle.set(PLANS.insert(Handle { plan, ..Handle::default() }) as c_int)
 }
 
 fn make(handle: c_int, plan: Result<Plan>, work: Host<usize>) -> Result {
-    PLANS.with(handle as usize, |handle| match handle.plan {
-        Some(_) => Err(Failure::Handle),
-        None => plan.map(|plan| handle.plan = Some(Arc::new(plan))),
+    PLANS.with(handle as usize, |handle| {
+        let plan = if handle.plan.is_some() { Err(Failure::Handle) } else { plan }?;
+        if !handle.devices.is_empty() {
+            devices::check_plan(&plan)?;
+        }
+        handle.plan = Some(Arc::new(plan));
+        Ok(())
     })?;
-    work.set_if_wanted(0)
+    if work.is_null() { Ok(()) } else { no_work(handle, work) }
+}
+
+/// Gives the size of the work area, for each device of a plan.
+fn no_work(handle: c_int, work: Host<usize>) -> Result {
+    let count = PLANS.get(handle as usize)?.devices.len().max(1);
+    // SAFETY: the array has an element for each device.
+    unsafe { work.set_all(&vec![0; count]) }
 }
 
 fn execute(handle: c_int, expected: Option<Type>, addresses: [u64; 2], direction: c_int) -> Result {
-    let Handle { plan, stream } = PLANS.get(handle as usize)?;
+    let Handle { plan, stream, devices } = PLANS.get(handle as usize)?;
     let plan = plan.ok_or(Failure::Handle)?;
-    let (kind, is_double) = (plan.transform.kind(), plan.transform.is_double());
-    if expected.is_some_and(|expected| expected != (kind, is_double)) {
-        GPU.explain(&format!("{} was given a plan for another type of transform", function()));
-        return Err(Failure::Value);
+    if !devices.is_empty() {
+        GPU.explain(&format!("{} was given a plan for several GPUs, which needs descriptors", function()));
+        return Err(Failure::Execution);
     }
-    require(kind != Kind::Complex || matches!(direction, FORWARD | INVERSE))?;
+    plan.accept(expected, direction)?;
+    let is_double = plan.transform.is_double();
     let layouts = plan.layouts.unwrap_or_else(|| plan.transform.packed(addresses[0] == addresses[1]));
     let operands =
         [Role::Read, Role::Write].into_iter().zip(addresses).zip(layouts).map(|((role, address), layout)| Operand {
@@ -278,13 +312,7 @@ fn execute(handle: c_int, expected: Option<Type>, addresses: [u64; 2], direction
             runs: Box::new(move |visit| layout.runs(visit)),
             role,
         });
-    // A card goes through memory once for each dimension.
-    let passes = layouts[0].sizes[1..].iter().filter(|&&size| size > 1).count().max(1);
-    let cost = Cost {
-        operations: plan.transform.operations(),
-        unit: if is_double { Unit::Double } else { Unit::Single },
-        bytes: passes as f64 * (layouts[0].bytes() as f64 + layouts[1].bytes() as f64),
-    };
+    let cost = plan.cost(layouts);
     let body = Box::new(move |run: &Run<'_>| {
         let [input, output] = [0, 1].map(|side| (run.addresses[side][0] as *mut u8, layouts[side]));
         // SAFETY: the device has checked both operands against these layouts.

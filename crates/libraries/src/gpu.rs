@@ -1,5 +1,7 @@
 //! What the libraries need from the core.
 
+use std::ffi::c_int;
+
 use softwarp_routine::Routine;
 
 use crate::status::Result;
@@ -20,6 +22,20 @@ pub trait Gpu: Sync {
 
     /// Waits for the device, as a library does that frees memory there. Errors are left for later calls.
     fn wait(&self);
+
+    /// The same for one of the program's devices.
+    fn wait_for(&self, device: c_int);
+
+    fn has_device(&self, device: c_int) -> bool;
+
+    /// That of the calling thread.
+    fn current_device(&self) -> c_int;
+
+    /// As `cudaMalloc` on that device.
+    fn allocate(&self, device: c_int, bytes: u64) -> Result<u64>;
+
+    /// As `cudaFree`.
+    fn free(&self, address: u64) -> Result;
 
     /// As `cudaMemcpy2D`, or with a stream as `cudaMemcpy2DAsync`.
     fn copy(&self, to: Rows, from: Rows, width: u64, height: u64, stream: Option<usize>) -> Result;

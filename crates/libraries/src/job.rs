@@ -20,6 +20,10 @@ pub struct Job {
     cost: Cost,
     /// It uses the host's memory, so the call must not return before it has run.
     waits: bool,
+    /// Whether its matrices may lie on the host.
+    reaches_host: bool,
+    /// Whether one of those has no valid address.
+    is_refused: bool,
 }
 
 /// Where the members of a batch lie.
@@ -61,7 +65,22 @@ pub struct Member<'a> {
 impl Job {
     pub fn new(stream: usize, has_device_scalars: bool) -> Job {
         let (operands, cost) = Default::default();
-        Job { stream, has_device_scalars, count: 1, mixes: false, operands, cost, waits: false }
+        Job {
+            stream,
+            has_device_scalars,
+            count: 1,
+            mixes: false,
+            operands,
+            cost,
+            waits: false,
+            reaches_host: false,
+            is_refused: false,
+        }
+    }
+
+    /// A job on single matrices that lie on the host or the device, whose call waits for it.
+    pub fn anywhere() -> Job {
+        Job { waits: true, reaches_host: true, ..Job::new(0, false) }
     }
 
     pub fn operand(&mut self, place: impl Into<Place>, shape: Shape, role: Role) -> Slot {
@@ -76,6 +95,14 @@ impl Job {
         let passes = if role == Role::Update { 2.0 } else { 1.0 };
         self.cost.bytes += passes * shape.stored() * format.bytes() as f64 * members.count() as f64;
         let (reach, alignment) = (shape.reach(), format.real().bytes() as u64);
+        if let Members::Strided { address, .. } = members
+            && self.reaches_host
+            && reach > 0
+            && !GPU.is_device_address(address)
+        {
+            self.is_refused |= check_host(address, format).is_err() || reach > isize::MAX as u64;
+            return Slot { home: Home::Host(address), shape };
+        }
         self.operands.push(Operand { members, reach, alignment, runs: Box::new(move |visit| shape.runs(visit)), role });
         Slot { home: Home::Operand(self.operands.len() - 1), shape }
     }
@@ -128,7 +155,8 @@ impl Job {
     }
 
     fn queue(self, body: Box<dyn Fn(&Member<'_>) + Send + Sync>) -> Result {
-        let Job { stream, count, mixes, operands, cost, waits, .. } = self;
+        let Job { stream, count, mixes, operands, cost, waits, is_refused, .. } = self;
+        require(!is_refused)?;
         if count == 0 || operands.iter().all(|operand| operand.role == Role::Read || operand.reach == 0) && !waits {
             return Ok(());
         }

@@ -17,6 +17,10 @@ pub enum Failure {
     Memory,
     /// A copy between the host and the device cannot be made.
     Copy,
+    /// The program has no device of that number.
+    Device,
+    /// The device's memory is full.
+    Allocation,
     /// NVIDIA's library refuses this combination too, or softwarp lacks it and has said so.
     Unsupported,
 
@@ -46,6 +50,8 @@ impl Library {
             Failure::Type => [7, 3, 103, 3, 3],
             Failure::Memory => [7, 4, 201, 3, 3],
             Failure::Copy => [11, 4, 201, 5, 5],
+            Failure::Device => [7, 11, 104, 3, 3],
+            Failure::Allocation => [3, 2, 102, 2, 2],
             // cuRAND has no status of that name; this one says that the device lacks a feature.
             Failure::Unsupported => [15, 16, 204, 10, 9],
             Failure::Start => [1, 5, 203, 1, 1],

@@ -1,23 +1,27 @@
-//! The sequences of cuRAND's XORWOW and Philox generators, as recorded on an H100.
+//! The sequences of cuRAND's generators, as recorded on an H100.
 //!
-//! A generator is many *lanes*, each a subsequence that is far from the others. They take turns, and in its turn a lane
-//! gives a few numbers: one from XORWOW, or a pair of normal ones; four from Philox. A call goes on where the last one
-//! stopped, whatever their distributions.
+//! A pseudorandom generator is many *lanes*, each a subsequence that is far from the others. They take turns, and in its turn a lane
+//! gives a few numbers: one from XORWOW and MRG32k3a, or a pair of normal ones; four from Philox. A call goes on where
+//! the last one stopped, whatever their distributions.
 //!
 //! This crate must not know any other of ours.
 
 #![forbid(unsafe_code)]
 
 mod distribution;
+mod mrg;
 mod philox;
 mod poisson;
+mod sobol;
 mod xorwow;
 
 use std::sync::{Mutex, PoisonError};
 
 pub use distribution::Distribution;
 use distribution::Sampler;
+use mrg::Mrg;
 use philox::Philox;
+pub use sobol::{DIRECTIONS, MOST_DIMENSIONS, Points};
 use xorwow::Xorwow;
 
 /// Calls a function with each number below a count, on any threads, and returns when all calls have.
@@ -33,6 +37,7 @@ const GROUP: usize = 256;
 pub enum Algorithm {
     Xorwow,
     Philox,
+    Mrg,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,15 +50,12 @@ pub struct Start {
     pub is_dynamic: bool,
 }
 
-pub struct Generator {
-    lanes: Lanes,
-    /// Within a round of all lanes, in steps.
-    position: usize,
-}
+pub struct Generator(Lanes);
 
 enum Lanes {
     Xorwow(Vec<Xorwow>),
     Philox(Vec<Philox>),
+    Mrg(Vec<Mrg>),
 }
 
 trait Lane: Copy + Send {
@@ -85,40 +87,64 @@ impl Algorithm {
     }
 }
 
-impl Generator {
-    pub fn new(Start { algorithm, seed, offset, is_dynamic }: Start) -> Generator {
-        let count: u64 = match (algorithm, is_dynamic) {
+impl Start {
+    /// The steps in which all lanes take one turn.
+    pub fn round(self) -> u64 {
+        self.lanes() * self.algorithm.steps_in_turn() as u64
+    }
+
+    fn lanes(self) -> u64 {
+        match (self.algorithm, self.is_dynamic) {
             (Algorithm::Xorwow, false) => 4096,
             (Algorithm::Xorwow, true) => 2816,
             (Algorithm::Philox, false) => 65536,
             (Algorithm::Philox, true) => 67584,
-        };
+            (Algorithm::Mrg, _) => 81920,
+        }
+    }
+}
+
+impl Generator {
+    pub fn new(start: Start) -> Generator {
+        let (Start { algorithm, seed, offset, .. }, count) = (start, start.lanes());
         let steps = algorithm.steps_in_turn() as u64;
-        let (rounds, position) = (offset / (count * steps), offset % (count * steps));
+        let (rounds, position) = (offset / start.round(), offset % start.round());
         let is_ahead = |lane: u64| lane < position / steps;
         let lanes = match algorithm {
-            Algorithm::Xorwow => {
-                let mut lanes = Vec::from_iter(Xorwow::subsequences(seed, rounds).take(count as usize));
-                lanes[..position as usize].iter_mut().for_each(|lane| lane.draw(&mut [0]));
-                Lanes::Xorwow(lanes)
-            }
+            Algorithm::Xorwow => Lanes::Xorwow(partway(Xorwow::subsequences(seed, rounds), count, position)),
+            Algorithm::Mrg => Lanes::Mrg(partway(Mrg::subsequences(seed, rounds), count, position)),
             Algorithm::Philox => Lanes::Philox(
                 (0..count).map(|lane| Philox::new(seed, lane, rounds + u64::from(is_ahead(lane)))).collect(),
             ),
         };
-        Generator { lanes, position: position as usize }
+        Generator(lanes)
     }
 
-    /// `count` is one that [`Algorithm::steps`] accepts.
-    pub fn generate(&mut self, spread: Spread<'_>, distribution: Distribution, count: usize, sink: Sink<'_>) {
-        self.position = match &mut self.lanes {
-            Lanes::Xorwow(lanes) => take_turns(spread, lanes, self.position, distribution, count, sink),
-            Lanes::Philox(lanes) => take_turns(spread, lanes, self.position, distribution, count, sink),
-        };
+    /// `position` is the step within a round at which to start. The caller keeps it, because a replayed graph starts at
+    /// the same lane each time. `count` is one that [`Algorithm::steps`] accepts.
+    pub fn generate(
+        &mut self,
+        spread: Spread<'_>,
+        position: usize,
+        distribution: Distribution,
+        count: usize,
+        sink: Sink<'_>,
+    ) {
+        match &mut self.0 {
+            Lanes::Xorwow(lanes) => take_turns(spread, lanes, position, distribution, count, sink),
+            Lanes::Philox(lanes) => take_turns(spread, lanes, position, distribution, count, sink),
+            Lanes::Mrg(lanes) => take_turns(spread, lanes, position, distribution, count, sink),
+        }
     }
 }
 
-/// Gives the new position.
+/// So many lanes, of which the first have taken one step.
+fn partway<L: Lane>(lanes: impl Iterator<Item = L>, count: u64, ahead: u64) -> Vec<L> {
+    let mut lanes = Vec::from_iter(lanes.take(count as usize));
+    lanes[..ahead as usize].iter_mut().for_each(|lane| lane.draw(&mut [0]));
+    lanes
+}
+
 fn take_turns<L: Lane>(
     spread: Spread<'_>,
     lanes: &mut [L],
@@ -126,12 +152,12 @@ fn take_turns<L: Lane>(
     distribution: Distribution,
     count: usize,
     sink: Sink<'_>,
-) -> usize {
+) {
     let (sampler, bytes) = (Sampler::new(L::ALGORITHM, distribution), distribution.bytes());
     let (in_turn, steps) = (L::ALGORITHM.numbers_in_turn(distribution), L::ALGORITHM.steps_in_turn());
     // Numbers are counted from the start of the present round.
     let (first, in_round) = (position * in_turn / steps, lanes.len() * in_turn);
-    let (end, words_in_turn) = (first + count, if sampler.halves_pairs() { 3 } else { in_turn * bytes / 4 });
+    let (end, words_in_turn) = (first + count, sampler.words_for(in_turn));
     let groups: Vec<_> = lanes.chunks_mut(GROUP).map(Mutex::new).collect();
     let first_group = first / (GROUP * in_turn);
     spread((end.div_ceil(GROUP * in_turn) - first_group).min(groups.len()), &|task| {
@@ -162,5 +188,4 @@ fn take_turns<L: Lane>(
             );
         }
     });
-    end % in_round * steps / in_turn
 }

@@ -27,7 +27,7 @@ struct Gemm {
 routines! {
     wide;
 
-    #[names(all "gemm_v2", complex "gemm3m", "Hgemm" => F16)]
+    #[names(all "gemm_v2", complex "gemm3m", "Hgemm" => F16, xt(all "gemm"))]
     fn gemm(call, format: Format, opa: c_int, opb: c_int, m: Int, n: Int, k: Int, alpha: u64, a: u64, lda: Int, b: u64,
             ldb: Int, beta: u64, c: u64, ldc: Int) {
         strided(call, format, opa, opb, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1)

@@ -37,6 +37,8 @@ pub struct Call {
     settings: Settings,
     /// That of an index which the routine gives.
     pub index_format: Format,
+    /// See [`Job::anywhere`].
+    reaches_host: bool,
 }
 
 impl Call {
@@ -44,11 +46,22 @@ impl Call {
         Ok(Call {
             settings: HANDLES.get(handle)?,
             index_format: if int_bytes == 8 { Format::I64 } else { Format::I32 },
+            reaches_host: false,
         })
     }
 
+    /// For `cublas.h`, which has no handles.
+    pub fn legacy(stream: usize) -> Call {
+        Call { settings: Settings { stream, ..Settings::default() }, index_format: Format::I32, reaches_host: false }
+    }
+
+    /// For cuBLASXt.
+    pub fn anywhere() -> Call {
+        Call { reaches_host: true, ..Call::legacy(0) }
+    }
+
     pub fn job(&self) -> Job {
-        Job::new(self.settings.stream, self.has_device_scalars())
+        if self.reaches_host { Job::anywhere() } else { Job::new(self.settings.stream, self.has_device_scalars()) }
     }
 
     pub fn has_device_scalars(&self) -> bool {
@@ -139,12 +152,12 @@ api! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn softwarp_cublasLtGetVersion() -> usize {
+pub extern "C" fn softwarp_cublasLtGetVersion() -> usize {
     (VERSION[0] * 10000 + VERSION[1] * 100) as usize
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn softwarp_cublasLtGetVersion_12() -> usize {
+pub extern "C" fn softwarp_cublasLtGetVersion_12() -> usize {
     (VERSION_12[0] * 10000 + VERSION_12[1] * 100) as usize
 }
 

@@ -16,7 +16,7 @@ pub enum Use {
 
 /// Which products a symmetric update adds: of `a` with itself, of `a` with `b`, or that and of `b` with `a`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rank {
+pub enum Rank {
     Own,
     Mixed,
     Both,
@@ -25,28 +25,28 @@ enum Rank {
 routines! {
     wide;
 
-    #[names(all "symm_v2" => symmetric, complex "hemm_v2" => hermitian)]
-    fn symm(call, (format, mirror): Symmetry, side: c_int, fill: c_int, m: Int, n: Int, alpha: u64, a: u64, lda: Int,
+    #[names(all "symm_v2" => symmetric, complex "hemm_v2" => hermitian, xt(all "symm" => symmetric, complex "hemm" => hermitian))]
+    fn symm(call, symmetry: Symmetry, side: c_int, fill: c_int, m: Int, n: Int, alpha: u64, a: u64, lda: Int,
             b: u64, ldb: Int, beta: u64, c: u64, ldc: Int) {
-        let (is_right, part, m, n) = (is_right(side, 1)?, triangle(fill, 2)?, size(m, 3)?, size(n, 4)?);
-        let order = if is_right { n } else { m };
-        let a = (a.into(), square(format, part, order, Storage::Full(lda, 7))?.mirrored(mirror));
-        let (b, c) = ((b.into(), matrix(format, (m, n), ldb, 9)?), (c.into(), matrix(format, (m, n), ldc, 12)?));
-        let mut job = call.job();
-        job.multiplies(m as f64 * n as f64 * order as f64, format);
-        multiply(job, format, [alpha, beta], if is_right { [b, a, c] } else { [a, b, c] }, false)
+        mirrored_product(call, symmetry, [side, fill], [m, n], [alpha, beta], (a, Storage::Full(lda, 7)), [(b, ldb), (c, ldc)])
     }
 
-    #[names(all "syrk_v2" => symmetric, complex "herk_v2" => hermitian)]
+    #[names(xt(all "spmm" => symmetric))]
+    fn spmm(call, symmetry: Symmetry, side: c_int, fill: c_int, m: Int, n: Int, alpha: u64, a: u64, b: u64, ldb: Int,
+            beta: u64, c: u64, ldc: Int) {
+        mirrored_product(call, symmetry, [side, fill], [m, n], [alpha, beta], (a, Storage::Packed), [(b, ldb), (c, ldc)])
+    }
+
+    #[names(all "syrk_v2" => symmetric, complex "herk_v2" => hermitian, xt(all "syrk" => symmetric, complex "herk" => hermitian))]
     fn syrk(call, symmetry: Symmetry, fill: c_int, op: c_int, n: Int, k: Int, alpha: u64, a: u64, lda: Int, beta: u64,
             c: u64, ldc: Int) {
         syr2k(call, (symmetry, Rank::Own), fill, op, n, k, alpha, a, lda, a, lda, beta, c, ldc)
     }
 
-    #[names(all "syr2k_v2" => |format| (symmetric(format), Rank::Both),
-            complex "her2k_v2" => |format| (hermitian(format), Rank::Both),
-            all "syrkx" => |format| (symmetric(format), Rank::Mixed),
-            complex "herkx" => |format| (hermitian(format), Rank::Mixed))]
+    #[names(all "syr2k_v2" => Rank::Both.of(symmetric), complex "her2k_v2" => Rank::Both.of(hermitian),
+            all "syrkx" => Rank::Mixed.of(symmetric), complex "herkx" => Rank::Mixed.of(hermitian),
+            xt(all "syr2k" => Rank::Both.of(symmetric), complex "her2k" => Rank::Both.of(hermitian),
+               all "syrkx" => Rank::Mixed.of(symmetric), complex "herkx" => Rank::Mixed.of(hermitian)))]
     fn syr2k(call, ((format, mirror), rank): (Symmetry, Rank), fill: c_int, op: c_int, n: Int, k: Int, alpha: u64, a: u64,
              lda: Int, b: u64, ldb: Int, beta: u64, c: u64, ldc: Int) {
         let (part, op) = (triangle(fill, 1)?, operation(op, 2)?);
@@ -61,7 +61,7 @@ routines! {
         rank_update(call, mirror, alpha, factors, rank == Rank::Both, Some((beta, real)), (c, shape))
     }
 
-    #[names(all "trmm_v2")]
+    #[names(all "trmm_v2", xt(all "trmm"))]
     fn trmm(call, format: Format, side: c_int, fill: c_int, op: c_int, diag: c_int, m: Int, n: Int, alpha: u64, a: u64,
             lda: Int, b: u64, ldb: Int, c: u64, ldc: Int) {
         let mut job = call.job();
@@ -75,7 +75,7 @@ routines! {
         })
     }
 
-    #[names(all "trsm_v2")]
+    #[names(all "trsm_v2", xt(all "trsm"))]
     fn trsm(call, format: Format, side: c_int, fill: c_int, op: c_int, diag: c_int, m: Int, n: Int, alpha: u64, a: u64,
             lda: Int, b: u64, ldb: Int) {
         solve(call, format, [side, fill, op, diag], [m, n, lda, ldb, 1], alpha, [a, b].map(Place::from))
@@ -122,6 +122,12 @@ routines! {
     }
 }
 
+impl Rank {
+    fn of(self, symmetry: fn(Format) -> Symmetry) -> impl Fn(Format) -> (Symmetry, Rank) {
+        move |format| (symmetry(format), self)
+    }
+}
+
 /// The sum of two matrices, each with a factor of the format `scale`. One whose factor is zero is not read.
 pub fn add(mut job: Job, scale: Format, terms: [(u64, Place, Shape); 2], result: Place, shape: Shape) -> Result {
     let mut declared = Vec::new();
@@ -163,6 +169,24 @@ pub fn rank_update(
             Product::new(if is_hermitian { alpha.conj() } else { alpha }, b, image(a), Value::ONE, c).run(it.crew);
         }
     })
+}
+
+fn mirrored_product(
+    call: Call,
+    (format, mirror): Symmetry,
+    [side, fill]: [c_int; 2],
+    [m, n]: [Int; 2],
+    factors: [u64; 2],
+    (a, storage): (u64, Storage),
+    [(b, ldb), (c, ldc)]: [(u64, Int); 2],
+) -> Result {
+    let (is_right, part, m, n) = (is_right(side, 1)?, triangle(fill, 2)?, size(m, 3)?, size(n, 4)?);
+    let order = if is_right { n } else { m };
+    let a = (a.into(), square(format, part, order, storage)?.mirrored(mirror));
+    let (b, c) = ((b.into(), matrix(format, (m, n), ldb, 9)?), (c.into(), matrix(format, (m, n), ldc, 12)?));
+    let mut job = call.job();
+    job.multiplies(m as f64 * n as f64 * order as f64, format);
+    multiply(job, format, factors, if is_right { [b, a, c] } else { [a, b, c] }, false)
 }
 
 /// Gives the triangular matrix, and a function for the others. With a matrix on the right, all are transposed, which

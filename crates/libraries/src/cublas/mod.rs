@@ -5,6 +5,7 @@
 /// - `"Sgemm_v2" => VARIANT` is one name, without `cublas`. The routine gets the variant after the [`Call`].
 /// - `real "gemm_v2"`, `complex "gemm_v2"` and `all "gemm_v2"` are one name for each letter, whose format is the
 ///   variant. `=> FUNCTION` makes the variant from the format.
+/// - `xt(…)`, at the end, lists names of cuBLASXt in the same way.
 ///
 /// C passes a handle for the first two parameters. With `wide`, each name also has a form that ends in `_64`.
 macro_rules! routines {
@@ -15,7 +16,7 @@ macro_rules! routines {
     )*) => {$(
         $(#[doc = $doc])*
         #[allow(clippy::too_many_arguments, reason = "the library chose the signature")]
-        fn $name($call: Call, $variant: $kind, $($argument: $type),*) -> Result $body
+        pub fn $name($call: Call, $variant: $kind, $($argument: $type),*) -> Result $body
 
         name_routine!(($width $name ($($argument: $type),*)) $names);
     )*};
@@ -23,6 +24,9 @@ macro_rules! routines {
 
 macro_rules! name_routine {
     ($routine:tt ()) => {};
+    (($width:ident $name:ident $parameters:tt) (xt $names:tt)) => {
+        name_routine!((xt $name $parameters) $names);
+    };
     ($routine:tt ($name:literal => $variant:expr $(, $($rest:tt)*)?)) => {
         export_routine!($routine "" $name $variant);
         name_routine!($routine ($($($rest)*)?));
@@ -54,6 +58,14 @@ macro_rules! export_routine {
     ((narrow $name:ident $parameters:tt) $letter:literal $stem:literal $variant:expr) => {
         export_routine!(i32 "" $name $parameters $letter $stem $variant);
     };
+    ((xt $name:ident ($($argument:ident: $type:ty),*)) $letter:literal $stem:literal $variant:expr) => {
+        export!(
+            Blas,
+            concat!("cublasXt", $letter, $stem),
+            (handle: usize $(, $argument: $type)*),
+            $name(super::xt::call(handle)?, $variant $(, $argument)*)
+        );
+    };
     ($int:ident $end:literal $name:ident ($($argument:ident: $type:ty),*) $letter:literal $stem:literal $variant:expr) => {
         const _: () = {
             type Int = $int;
@@ -72,10 +84,12 @@ mod copies;
 mod factors;
 mod gemm;
 pub mod handle;
+mod legacy;
 mod level1;
 mod level2;
 pub mod level3;
 pub mod precision;
+mod xt;
 
 /// What every file of routines needs.
 mod prelude {

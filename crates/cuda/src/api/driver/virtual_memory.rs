@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use softwarp_device::{MAPPING_GRANULARITY, MappingAccess, PhysicalMemory};
+use softwarp_protocol::Attribute;
 
 use crate::api::error::unsupported;
 use crate::api::ipc::{FILE_DESCRIPTOR, import_failure, require_descriptor};
@@ -18,6 +19,8 @@ use crate::runtime::runtime;
 /// `CU_MEM_ALLOCATION_TYPE_PINNED` and `CU_MEM_LOCATION_TYPE_DEVICE`.
 const PINNED: c_int = 1;
 const ON_DEVICE: c_int = 1;
+
+const GENERIC_COMPRESSION: u8 = 1;
 
 /// By `CUmemGenericAllocationHandle`.
 static MEMORY: Mutex<BTreeMap<usize, Entry>> = Mutex::new(BTreeMap::new());
@@ -75,10 +78,12 @@ driver_api!(
     }
 
     fn cuMemCreate(handle: Out<usize>, bytes: u64, properties: In<Properties>, flags: u64) -> Result {
-        // Compression is a wish, and programs ask afterwards whether it was granted.
-        let properties = Properties { compression: 0, ..properties.get()? };
+        let mut properties = properties.get()?;
         handle.check().and(require(flags == 0 && properties.kind == PINNED))?;
         let (platform, device) = (&runtime()?.platform, properties.location.physical()?);
+        // Compression is a wish, and programs ask afterwards whether it was granted. It changes only a card's speed.
+        let compresses = platform.description().attribute(Attribute::GenericCompressionSupported) != 0;
+        properties.compression = u8::from(compresses && properties.compression == GENERIC_COMPRESSION);
         let memory = match properties.handle_types & FILE_DESCRIPTOR {
             0 => platform.create_memory(device, bytes)?,
             _ => platform.create_shareable_memory(device, bytes)?,

@@ -96,14 +96,15 @@ pub(super) fn arithmetic(e: &Emitter, opcode: &str, modifiers: &mut Modifiers) -
         _ => FloatOp::Div,
     };
     let rounding = modifiers.choice(if format.is_half() { &ROUNDINGS[..1] } else { ROUNDINGS });
-    if !matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Mul) {
+    // Old PTX writes `mad` without one, which today's cards fuse and round to nearest.
+    if !matches!(opcode, "add" | "sub" | "mul" | "mad") {
         required(rounding, "rounding modifier")?;
     }
     let mode = FloatMode {
         rounding: rounding.unwrap_or_default(),
         ftz: format.flag(modifiers, "ftz"),
         saturate: !matches!(op, FloatOp::Div | FloatOp::Sqrt) && format.flag(modifiers, "sat"),
-        fusable: rounding.is_none(),
+        fusable: rounding.is_none() && op != FloatOp::Fma,
     };
     let core = format.op(op, mode);
     let result = match op {

@@ -7,6 +7,7 @@
 #include "clusters.h"
 #include "coordinates.h"
 #include "integer.h"
+#include "maskless.h"
 #include "memory.h"
 #include "min_max.h"
 #include "ordered_atomics.h"

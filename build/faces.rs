@@ -64,6 +64,12 @@ pub fn build(native: &Path, core_folder: &Path, out: &Path, bundle: &mut Bundle)
     bundle.add_file("lib/libsoftwarp_audit.so", &out.join("audit.so"));
     run(compiler(out).args(["-O1", "-shared", "-s"]).arg(native.join("no_opencl.c")).args(["-o", "no_opencl.so"]));
     bundle.add_file("lib/libsoftwarp_no_opencl.so", &out.join("no_opencl.so"));
+    // The assembler reads `opencl_builtins.cl` from that folder.
+    run(compiler(out)
+        .args(["-O1", "-shared", "-s", "-Xassembler", "-I", "-Xassembler"])
+        .args([native, &native.join("opencl_layer.c")])
+        .args(["-o", "opencl_layer.so"]));
+    bundle.add_file("lib/libsoftwarp_opencl_layer.so", &out.join("opencl_layer.so"));
 }
 
 fn shared_library(face: &Face, core_folder: &Path, out: &Path) {

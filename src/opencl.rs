@@ -9,13 +9,17 @@ use softwarp_protocol::Settings;
 use crate::cache::Cache;
 use crate::compiler::{Compiler, Kind, folders_in};
 use crate::failure::{Failure, Result};
-use crate::toolkit::{Runtime, Variables};
+use crate::toolkit::{Runtime, Variables, put_first};
 
 const CHOICE: &str = "SOFTWARP_POCL";
 /// Platforms that some loaders add to those in `OCL_ICD_VENDORS`.
 const LIBRARY_LIST: &str = "OCL_ICD_FILENAMES";
 const CUDA_DEVICE: &str = "lib/pocl/libpocl-devices-cuda.so";
 const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";
+
+/// PoCL's `-g` asks for DWARF 4, whose records of calls crash LLVM in any kernel that keeps a call, as to `printf`.
+/// PoCL has no option for the version. It takes the two as one, and splits them at the tab for clang.
+const WITH_LINES: &str = "-g\t-dwarf-version=3";
 
 const INSTALL: &str = "`CONDA_OVERRIDE_CUDA=12.9 micromamba create -n softwarp-opencl -c conda-forge pocl-cuda=7.1 \
     cuda-nvvm-tools=12.9` (conda works too; the second package is under NVIDIA's licence)";
@@ -83,6 +87,7 @@ pub fn variables(cache: &Cache, runtime: &Runtime, settings: &Settings) -> Resul
     };
     variables.extend([
         (CHOICE, pocl.prefix.into()),
+        put_first("OPENCL_LAYERS", runtime.libraries().join("libsoftwarp_opencl_layer.so"))?,
         ("POCL_CUDA_TOOLKIT_PATH", pocl.toolkit.into()),
         // This hides the CPU, if the environment has that device too.
         ("POCL_DEVICES", vec!["cuda"; settings.gpus as usize].join(" ").into()),
@@ -93,7 +98,7 @@ pub fn variables(cache: &Cache, runtime: &Runtime, settings: &Settings) -> Resul
     ]);
     if (settings.check.is_some() || settings.profile.is_some()) && env::var_os("POCL_EXTRA_BUILD_FLAGS").is_none() {
         // Lines are those of PoCL's copy of the source, which reports then quote.
-        variables.push(("POCL_EXTRA_BUILD_FLAGS", "-g".into()));
+        variables.push(("POCL_EXTRA_BUILD_FLAGS", WITH_LINES.into()));
         variables.push(("POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES", "1".into()));
     }
     Ok(variables)

@@ -41,3 +41,10 @@ fn pyopencl_runs_and_is_checked() {
     folder.sh("softwarp check python3 opencl_client.py").prints("softwarp 999000 90\n").says("no findings");
     folder.sh("softwarp check python3 opencl_client.py bug").exits(1).says("error[out-of-bounds]").says("`twice`");
 }
+
+#[test]
+#[ignore = "a large download: run scripts/test-opencl"]
+fn the_gaps_of_pocl_are_mended() {
+    let checked = Folder::new(Compiler::Clang).sh("softwarp check python3 opencl_mended.py");
+    checked.prints("printed 7\nprinted 7\nok\n").says("no findings");
+}

@@ -20,13 +20,12 @@ pub fn frontiers(code: &Code, divergent: &[bool]) -> Option<Vec<Vec<BlockId>>> {
         let waiting = frontiers[id.index()].clone();
         // The lowest of these blocks is tried next, while the others wait.
         let mut offer = |arriving: &[BlockId]| {
-            let all: BTreeSet<BlockId> = waiting.iter().chain(arriving).copied().collect();
-            let Some(&first) = all.first() else { return };
+            let mut all = waiting.clone();
+            add(&mut all, arriving);
+            let Some((&first, others)) = all.split_first() else { return };
             let frontier = &mut frontiers[first.index()];
             let known = frontier.len();
-            frontier.extend(all.iter().skip(1));
-            frontier.sort_unstable();
-            frontier.dedup();
+            add(frontier, others);
             if frontier.len() != known {
                 entries += frontier.len() - known;
                 pending.insert(first);
@@ -43,6 +42,15 @@ pub fn frontiers(code: &Code, divergent: &[bool]) -> Option<Vec<Vec<BlockId>>> {
         }
     }
     Some(frontiers)
+}
+
+/// Keeps `set` in order. The stable sort merges two ordered runs in linear time.
+fn add(set: &mut Vec<BlockId>, more: &[BlockId]) {
+    if set != more {
+        set.extend(more);
+        set.sort();
+        set.dedup();
+    }
 }
 
 /// The successors in which lanes have anything left to do.

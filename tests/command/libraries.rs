@@ -21,11 +21,22 @@ fn short_buffers_and_lacking_functions_are_refused_by_name() {
     assert_has(&short.stderr, &["cublasSgemm would write 64 bytes", "only 60 left", "cublasSgemmBatched would write"]);
     let lacking = folder.sh("softwarp run ./limits lacking");
     assert_eq!(lacking.stdout, "15 204 10\n", "{lacking:?}");
-    assert_has(&lacking.stderr, &["cublasSgeqrfBatched is not supported", "curandRngType 201", "cusparseCreate"]);
+    assert_has(
+        &lacking.stderr,
+        &["cublasSgeqrfBatched is not supported", "CURAND_RNG_PSEUDO_MTGP32", "cusparseCreate"],
+    );
     folder.sh("softwarp run ./limits exact").prints("4 8 12 16, 15 24\n");
     for (device, results) in [("t4", "4097 15\n"), ("a100", "4096 15\n"), ("h100", "4096 0\n")] {
         folder.sh(&format!("softwarp run --device {device} ./limits formats")).prints(results);
     }
+}
+
+#[test]
+fn cufft_shares_arrays_among_distinct_devices() {
+    let (folder, test) = (Folder::new(Compiler::Clang), format!("{SOURCES}/tests/programs/libraries/cufft_devices"));
+    let checked = folder.sh(&format!("softwarp check --gpus 3 --flags -lcufft '{test}.cu'"));
+    let recorded = std::fs::read_to_string(format!("{test}.out")).unwrap();
+    assert_eq!((checked.status, &checked.stdout), (Some(0), &recorded), "{checked:?}");
 }
 
 #[test]

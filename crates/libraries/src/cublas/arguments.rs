@@ -1,7 +1,7 @@
 //! Checks and translates the arguments of routines.
 //!
 //! Each function takes the parameter's number, which cuBLAS prints when it refuses one. Where it prints nothing, the
-//! number is [`QUIET`].
+//! number is [`QUIET`]. cuBLASXt never prints.
 
 use std::ffi::c_int;
 
@@ -51,7 +51,7 @@ impl Operation {
 }
 
 pub fn argument(is_valid: bool, number: u8) -> Result {
-    if !is_valid && number != QUIET {
+    if !is_valid && number != QUIET && !function().starts_with("cublasXt") {
         let name = match function().trim_start_matches("cublas") {
             "GemmEx" => "GEMM_EX ".to_owned(),
             name if name.contains("Batched") => name.to_owned(),

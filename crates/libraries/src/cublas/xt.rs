@@ -33,7 +33,7 @@ api! {
     }
 
     fn cublasXtDeviceSelect(handle: usize, count: c_int, devices: Host<c_int>) {
-        HANDLES.get(handle).and_then(|_| check_devices(count, devices))?;
+        require(!HANDLES.get(handle)?.has_devices).and_then(|()| check_devices(count, devices))?;
         HANDLES.change(handle, |settings| settings.has_devices = true)
     }
 
@@ -67,5 +67,7 @@ pub fn call(handle: usize) -> Result<Call> {
 fn check_devices(count: c_int, devices: Host<c_int>) -> Result {
     require(count > 0)?;
     // SAFETY: the array has so many.
-    require(unsafe { devices.list(count as usize) }?.into_iter().all(|device| GPU.has_device(device)))
+    let devices = unsafe { devices.list(count as usize) }?;
+    // The card's library has no better status for a device that is not there.
+    devices.into_iter().all(|device| GPU.has_device(device)).then_some(()).ok_or(Failure::Internal)
 }

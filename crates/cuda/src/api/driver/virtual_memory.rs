@@ -79,6 +79,7 @@ driver_api!(
 
     fn cuMemCreate(handle: Out<usize>, bytes: u64, properties: In<Properties>, flags: u64) -> Result {
         let mut properties = properties.get()?;
+        require(properties.compression <= GENERIC_COMPRESSION)?;
         handle.check().and(require(flags == 0 && properties.kind == PINNED))?;
         let (platform, device) = (&runtime()?.platform, properties.location.physical()?);
         // Compression is a wish, and programs ask afterwards whether it was granted. It changes only a card's speed.

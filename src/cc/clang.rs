@@ -13,7 +13,7 @@ use std::process::Command;
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
 use super::clang_flags::Flags;
-use super::{Driver, constructors, depfile, device_link, managed, runtime_libraries, verbose};
+use super::{Driver, constructors, depfile, device_link, managed, runtime_libraries, standard, verbose};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::{Kind, find_cccl};
@@ -28,9 +28,6 @@ const ARCHITECTURES: &[u32] = &[75, 80, 86, 87, 89, 90];
 /// How the names of the toolkit's headers start.
 const NVIDIA_HEADERS: &str = "cub/ cublas cuda/ cuda.h cuda_ cudnn cufft curand cusolver cusparse \
     nccl npp nv/ nvml nvrtc nvToolsExt nvtx thrust/";
-
-/// Those among them of Thrust, CUB and libcu++.
-const CCCL_HEADERS: [&str; 4] = ["cub/", "cuda/", "nv/", "thrust/"];
 
 const EMBED: [&str; 3] = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
 const UNOPTIMISED_IR: [&str; 5] = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o"];
@@ -253,7 +250,7 @@ impl Build<'_> {
         }
         let is_nvidias = |file: &str| NVIDIA_HEADERS.split(' ').any(|start| file.starts_with(start));
         let Some(header) = files.iter().find(|file| is_nvidias(file) && !Path::new(file).exists()) else { return };
-        if CCCL_HEADERS.iter().any(|start| header.starts_with(start)) && find_cccl().is_none() {
+        if standard::is_cccl(header) && find_cccl().is_none() {
             tell(&format!("<{header}> is open source, and comes with `pip install 'nvidia-cuda-cccl==13.0.*'`"));
         } else {
             let advice = Kind::Nvcc.how_to_get();

@@ -23,6 +23,7 @@ mod nvcc;
 mod nvrtc;
 mod options;
 mod refusals;
+mod standard;
 mod statics;
 mod survey;
 mod tokens;
@@ -86,6 +87,9 @@ impl<'a> Driver<'a> {
         let is_embedded = matches!(arguments.phase(), Phase::Object | Phase::Archive | Phase::Link);
         if is_embedded && !arguments.has("device-debug") && !arguments.has("generate-line-info") {
             arguments.push("generate-line-info", "");
+        }
+        if self.compiler.kind == Kind::Clang || self.version.major >= 13 {
+            standard::raise_for_cccl(&mut arguments);
         }
         // nvcc would start the program with NVIDIA's runtime first on its search path.
         let mut program = Command::new(Path::new(".").join(arguments.output("a.out")));

@@ -15,6 +15,8 @@ pub struct Survey {
     pub models: BTreeSet<Model>,
     /// The files that were read.
     pub files: BTreeSet<PathBuf>,
+    /// The included names that lead to none of the project's files.
+    pub foreign: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +45,9 @@ impl Survey {
                 self.models.extend(if is_fortran(source) { fortran_model(line) } else { c_model(line) });
                 if let Some(name) = included(line) {
                     let folders = path.parent().into_iter().chain(folders.iter().map(Path::new));
-                    pending.extend(folders.map(|folder| folder.join(name)).find(|path| path.is_file()));
+                    let found = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
+                    self.foreign.extend(found.is_none().then(|| name.to_owned()));
+                    pending.extend(found);
                 }
             }
         }

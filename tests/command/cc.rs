@@ -10,6 +10,7 @@ with_both_compilers!(
     an_archive_of_device_functions_is_linked,
     languages_mix,
     text_outputs,
+    an_old_standard_is_raised_for_thrust,
     dependency_rules,
     mistakes_fail_by_name,
     make_builds_for_softwarp,
@@ -74,6 +75,15 @@ fn text_outputs(folder: Folder) {
     folder.sh("softwarp cc -ptx -arch=sm_80 squares.cu && cat squares.ptx").shows(".target sm_80").shows(".entry");
     folder.write("macro.cu", "int value = VALUE;");
     folder.sh("softwarp cc -E -DVALUE=6*7 macro.cu").exits(0).shows("int value = 6*7;");
+}
+
+fn an_old_standard_is_raised_for_thrust(folder: Folder) {
+    // The preprocessor skips the header, which need not be installed.
+    folder.write("uses.h", "#ifdef PARALLEL\n#include <thrust/sort.h>\n#endif\n");
+    folder.write("main.cu", "#include \"uses.h\"\nlong standard = __cplusplus;");
+    folder.sh("softwarp cc -std=c++11 -E main.cu | tail -9").shows("201703L");
+    folder.write("own/thrust/sort.h", "");
+    folder.sh("softwarp cc -std=c++11 -Iown -E main.cu | tail -9").shows("201103L");
 }
 
 fn dependency_rules(folder: Folder) {

@@ -19,7 +19,7 @@ fn a_portable_program_suits_both_widths(folder: Folder) {
     folder.sh("softwarp check portable.hip").prints(&format!("32 and 32 lanes\n{results}")).says("no findings");
     let wide = format!("64 and 64 lanes\n{results}");
     folder.sh("softwarp check --device mi100 portable.hip").prints(&wide).says("no findings");
-    folder.sh("softwarp check --device mi100 portable.hip bug").exits(1).says("(1 race)").says("portable.hip:72");
+    folder.sh("softwarp check --device mi100 portable.hip bug").exits(1).says("(1 race)").says("portable.hip:70");
 }
 
 #[test]
@@ -40,7 +40,9 @@ fn kernels_come_from_hiprtc_and_from_code_objects() {
     folder.sh("softwarp check --device mi100 compiled.hip").prints("128\n").says("no findings in 1 launch");
     let kernel = "#include <hip/hip_runtime.h>\nextern \"C\" __global__ void count(int *out) { *out = warpSize; }\n";
     folder.write("count.cpp", kernel);
-    folder.sh("softwarp run sh -c 'hipcc --genco count.cpp -o count.co && hipcc compiled.hip -o app'").exits(0);
+    folder
+        .sh("softwarp run --device a100 sh -c 'hipcc --genco count.cpp -o count.co && hipcc compiled.hip -o app'")
+        .exits(0);
     folder.sh("softwarp run ./app count.co").prints("32\n").is_quiet();
     folder.sh("softwarp run --device mi100 ./app count.co").prints("32\n").says("built for 32 lanes");
 }

@@ -90,21 +90,14 @@ impl Unit {
             let quad = quarters(ONE, pair(&across), pair(&down));
             weights.iter_mut().zip(quad).for_each(|(weights, weight)| weights[lane] = weight);
         }
+        // Samples at the centres of texels, or along one row, give some taps no weight in any lane.
+        let counts = weights.each_ref().map(|weights| *weights != [0; WARP_SIZE]);
         for (channel, result) in results.iter_mut().enumerate().take(self.encodings.len()) {
             let mut values = [[0; WARP_SIZE]; 4];
-            for (values, offsets) in values.iter_mut().zip(&taps) {
-                *values = self.channel(channel, offsets, self.border[channel], &word);
+            for tap in (0..4).filter(|&tap| counts[tap]) {
+                values[tap] = self.channel(channel, &taps[tap], self.border[channel], &word);
             }
-            let column = |rows: &[Lanes; 4], lane: usize| [rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]];
-            let terms = |lane| (column(&values, lane), column(&weights, lane));
-            let is_finite =
-                || values.as_flattened().iter().fold(true, |all, &bits| all & f32::from_bits(bits).is_finite());
-            *result = match self.encodings[0] {
-                Encoding::Unsigned(8) => each_lane(|lane| blend_channel(Encoding::Unsigned(8), [terms(lane)])),
-                Encoding::Unsigned(16) => each_lane(|lane| blend_channel(Encoding::Unsigned(16), [terms(lane)])),
-                Encoding::Single if is_finite() => each_lane(|lane| blend_finite_singles(terms(lane))),
-                _ => return None,
-            };
+            *result = blend_lanes(self.encodings[0], &values, &weights)?;
         }
         Some(results)
     }
@@ -153,6 +146,36 @@ impl Unit {
         };
         each_lane(|lane| if offsets[lane] < 0 { border } else { extended[lane] })
     }
+}
+
+/// Both arguments are by tap. The loops are spelt out, because a closure as large as their bodies is not inlined, and is
+/// then compiled without vectors.
+#[inline(always)]
+fn blend_lanes(encoding: Encoding, values: &[Lanes; 4], weights: &[Lanes; 4]) -> Option<Lanes> {
+    let column = |rows: &[Lanes; 4], lane: usize| [rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]];
+    let terms = |lane| (column(values, lane), column(weights, lane));
+    let is_finite = || values.as_flattened().iter().fold(true, |all, &bits| all & f32::from_bits(bits).is_finite());
+    let mut blended = [0; WARP_SIZE];
+    let lanes = blended.iter_mut().enumerate();
+    match encoding {
+        Encoding::Unsigned(8) => {
+            for (lane, result) in lanes {
+                *result = blend_channel(Encoding::Unsigned(8), [terms(lane)]);
+            }
+        }
+        Encoding::Unsigned(16) => {
+            for (lane, result) in lanes {
+                *result = blend_channel(Encoding::Unsigned(16), [terms(lane)]);
+            }
+        }
+        Encoding::Single if is_finite() => {
+            for (lane, result) in lanes {
+                *result = blend_finite_singles(terms(lane));
+            }
+        }
+        _ => return None,
+    }
+    Some(blended)
 }
 
 /// With a period, the indexes are at most one outside it.

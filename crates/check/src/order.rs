@@ -19,6 +19,8 @@ pub struct Work {
     pub after: Clock,
     /// The call that queued it.
     pub site: HostSite,
+    /// Unlike a library or a conditional node, a copy may look at a flag while a kernel sets it.
+    pub is_copy: bool,
     /// For what a kernel has queued. The fields above are then those of its root, the host's launch.
     pub lineage: Option<Arc<Lineage>>,
     pub(crate) heritage: Option<Arc<Heritage>>,

@@ -146,7 +146,9 @@ impl Judge for Side<'_, '_> {
         let (timeline, own) = (&self.transfer.checker.timeline, &self.transfer.actor);
         let Some(other) = timeline.find(own.era, earlier) else { return true };
         // A copy is how the host sets a flag for which a kernel waits, and how it looks at one that a kernel sets.
-        other.access(earlier).is_some_and(|site| site.polls || !self.stamp.writes() && site.signals())
+        other
+            .access(earlier)
+            .is_some_and(|site| site.polls || own.work.is_copy && !self.stamp.writes() && site.signals())
             || other.bequeaths(earlier, &own.work)
             || timeline.precedes(&other, &own.work)
     }

@@ -22,6 +22,7 @@ int main() {
   DO(cuMemMap(range, unit, 0, memory, 0));
   DO(cuMemSetAccess(range, unit, &access, 1));
   DO(cuMemcpyHtoD(range, &value, 4));
+  DO(cuCtxSynchronize());
   access.flags = CU_MEM_ACCESS_FLAGS_PROT_READ;
   DO(cuMemSetAccess(range, unit, &access, 1));
   copy<<<1, 1>>>((int *)range, other);

@@ -164,7 +164,8 @@ impl Host {
         let lineage = operation.lineage.clone();
         let heritage = lineage.as_ref().and_then(|lineage| self.checker.families.inherit(lineage));
         let tick = lineage.as_ref().map_or(operation.id, |lineage| lineage.root.id);
-        Work { device: operation.device, stream: operation.stream, tick, after, site, lineage, heritage }
+        let is_copy = matches!(operation.task, Task::Copy { .. });
+        Work { device: operation.device, stream: operation.stream, tick, after, site, is_copy, lineage, heritage }
     }
 
     fn check_overlap(&self, destination: Rows, source: Rows, site: &HostSite) {

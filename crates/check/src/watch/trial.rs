@@ -94,7 +94,7 @@ impl Trial<'_, '_> {
         if other.launch.is_none() && site.polls {
             timeline.link(&other, own);
         }
-        other.launch.is_none() && !earlier.writes() && site.signals()
+        other.work.is_copy && !earlier.writes() && site.signals()
             || other.bequeaths(earlier, &own.work)
             || timeline.precedes(&other, &own.work)
     }

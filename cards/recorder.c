@@ -380,7 +380,7 @@ static int is_library(struct dl_phdr_info *object, size_t size, void *unused) {
 
 // A library's launches are not seen, and the host reads what they wrote to managed memory without a copy.
 void after_wait(void) {
-    Buffer *buffer = buffers;
+    Buffer *buffer = launches > setting("SOFTWARP_VERIFY_LAUNCHES") ? 0 : buffers;
     while (buffer && (buffer->storage != MANAGED || buffer->symbol)) buffer = buffer->next;
     if (!buffer || captures || !dl_iterate_phdr(is_library, 0) || !is_within_limit(&own_waits) || wait_for_device()) return;
     for (; buffer; buffer = buffer->next)

@@ -20,6 +20,8 @@ const HIGHEST: u64 = 1 << 48;
 
 pub struct Rules<'a> {
     pub tolerance: f64,
+    /// Stands for a signature where there is no kernel to give one.
+    pub assumed: String,
     /// Kernels and buffers whose results do not count.
     pub ignored: &'a [String],
     /// What launches write to device memory is only suspect.
@@ -96,7 +98,7 @@ impl<'a> Comparison<'a> {
     fn step(&mut self, steps: [&Step; 2]) -> Option<String> {
         let signature = match &steps[0].action {
             Action::Launch { kernel, .. } => kernel.as_str(),
-            Action::Copy { .. } | Action::Wait => "",
+            Action::Copy { .. } | Action::Wait => self.rules.assumed.as_str(),
         };
         let tolerance = Tolerance::new(self.rules.tolerance, signature);
         let written = steps.map(|step| &step.written);
@@ -146,7 +148,7 @@ impl<'a> Comparison<'a> {
         };
         let verdict = self.judge(&cells, tolerance);
         let mut text = self.sum_up(&verdict, tolerance, &what)?;
-        if let Some(id) = self.unequal_input.filter(|_| !signature.is_empty()) {
+        if let Some(id) = self.unequal_input.filter(|_| matches!(steps[0].action, Action::Launch { .. })) {
             text += &format!("\n  Before it, the host or a library had put different data in {}.", self.label(0, id));
         }
         Some(text)

@@ -18,8 +18,9 @@ pub struct Tolerance {
     names_half: bool,
     names_float: bool,
     names_double: bool,
-    /// It has pointers, and all are to floats.
+    /// It has pointers, and all are to this type.
     only_floats: bool,
+    only_doubles: bool,
 }
 
 /// The card's values around the one in question. A sum that cancels, or a sine near zero, errs as much as its neighbours.
@@ -35,19 +36,28 @@ impl Tolerance {
         let names =
             |name: &str| signature.split(|letter: char| !letter.is_alphanumeric()).any(|word| word.starts_with(name));
         let names_half = names("half") || names("bfloat16");
-        let mut targets = signature.rsplit('*').skip(1).map(|before| before.trim_end_matches(" const"));
-        let only_floats = signature.contains('*') && targets.all(|target| target.ends_with("float"));
-        Tolerance { relative, names_half, names_float: names("float"), names_double: names("double"), only_floats }
+        let targets = || signature.rsplit('*').skip(1).map(|before| before.trim_end_matches(" const"));
+        let [only_floats, only_doubles] =
+            ["float", "double"].map(|name| signature.contains('*') && targets().all(|target| target.ends_with(name)));
+        Tolerance {
+            relative,
+            names_half,
+            names_float: names("float"),
+            names_double: names("double"),
+            only_floats,
+            only_doubles,
+        }
     }
 
     pub fn accepts_word(self, [card, ours]: [u32; 2], neighbours: &Neighbours) -> bool {
         let is_near = |shift: u32| ((card >> shift) as u16).abs_diff((ours >> shift) as u16) <= HALF_DISTANCE;
         let scale =
             || *neighbours.float.get_or_init(|| median(neighbours.bytes, |bits| float(u32::from_ne_bytes(bits))));
-        let of_any_size = |bits| Some(f32::from_bits(bits)).filter(|value| value.is_normal()).map(f64::from);
+        let floats = [card, ours].map(f32::from_bits);
+        let are_usual = floats.iter().all(|value| !value.is_subnormal());
         self.relative > 0.0
             && (self.names_half && is_near(0) && is_near(16)
-                || self.only_floats && are_close([card, ours].map(of_any_size), self.relative, || 0.0)
+                || self.only_floats && are_usual && are_alike(floats.map(f64::from), self.relative)
                 || are_close([card, ours].map(float), self.relative, scale))
     }
 
@@ -67,7 +77,9 @@ impl Tolerance {
         };
         let were_floats =
             values.iter().all(|bits| bits.trailing_zeros() >= f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS);
-        are_close(values.map(double), self.relative * if were_floats { 1.0 } else { DOUBLE_PART }, scale)
+        let relative = self.relative * if were_floats { 1.0 } else { DOUBLE_PART };
+        self.only_doubles && are_alike(values.map(f64::from_bits), relative)
+            || are_close(values.map(double), relative, scale)
     }
 
     /// A word as it was most likely meant. `whole` is the eight bytes that it is part of.
@@ -112,6 +124,12 @@ fn are_close(values: [Option<f64>; 2], relative: f64, scale: impl FnOnce() -> f6
     (card - ours).abs() <= relative * card.abs().max(ours.abs()).max(scale())
 }
 
+/// For numbers of any size. PTX leaves the bits of most NaNs open.
+fn are_alike([card, ours]: [f64; 2], relative: f64) -> bool {
+    card.is_nan() && ours.is_nan()
+        || card.is_finite() && ours.is_finite() && are_close([card, ours].map(Some), relative, || 0.0)
+}
+
 /// Of the magnitudes that are not zero.
 fn median<const N: usize>(bytes: &[u8], read: impl Fn([u8; N]) -> Option<f64>) -> f64 {
     let values = bytes.as_chunks().0.iter().filter_map(|&bits| read(bits));
@@ -140,6 +158,8 @@ mod tests {
         assert!(!accepts("f(float*)", [0x3c00_3c00, 0x3c01_3bff], &[]));
         assert!(accepts("f(float const*, float*, int)", [2e35, 2.00001e35].map(f32::to_bits), &[]));
         assert!(!accepts("f(float*, int*)", [2e35, 2.00001e35].map(f32::to_bits), &[]));
+        assert!(accepts("f(float*)", [0x7fc0_0000, 0xffc0_0000], &[]));
+        assert!(!accepts("f(float*)", [f32::INFINITY, 1.0].map(f32::to_bits), &[]));
         assert!(!accepts("f(float*)", [100_000, 100_001], &ones));
     }
 

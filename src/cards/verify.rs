@@ -38,6 +38,9 @@ pub struct Verify {
     /// How far floats may differ, as a part of their size; 0 asks for the same bits
     #[arg(long, value_name = "PART", default_value = "1e-4", value_parser = part)]
     tolerance: f64,
+    /// The type of what libraries write [default: guessed from the bits]
+    #[arg(long, value_name = "TYPE", value_parser = ["half", "float", "double"])]
+    assume: Option<String>,
     /// Leave out what this kernel writes, or what this buffer holds
     #[arg(long, value_name = "NAME")]
     ignore: Vec<String>,
@@ -149,7 +152,9 @@ impl Verify {
 
     /// The first difference of any process, and notes on what the recordings lack.
     fn compare(&self, folder: &Path, card: &RealCard, tally: &mut Tally) -> Result<(Option<String>, Vec<String>)> {
-        let rules = Rules { tolerance: self.tolerance, ignored: &self.ignore, results_only: self.results_only };
+        let assumed = self.assume.as_ref().map(|name| format!("{name}*")).unwrap_or_default();
+        let rules =
+            Rules { tolerance: self.tolerance, assumed, ignored: &self.ignore, results_only: self.results_only };
         let paths = (0..).map(|process: u32| SIDES.map(|side| folder.join(format!("{process}.{side}"))));
         let processes: Vec<[PathBuf; 2]> = paths.take_while(|paths| paths.iter().any(|path| path.exists())).collect();
         let mut notes = Vec::new();

@@ -229,15 +229,21 @@ impl<'a> Simulation<'a> {
         let mut start = scheduler.issue.serve(now, slots);
         for &(pipe, turns) in step.cost.turns.iter().filter(|turn| turn.1 > 0) {
             let turn = |pipe: Pipe| f64::from(turns) * rates.turns[pipe as usize] * width;
-            let [integer, multiply] =
-                [Pipe::Integer, Pipe::Multiply].map(|pipe| scheduler.pipes[pipe as usize].free.max(start) + turn(pipe));
+            let free = |pipe: Pipe| scheduler.pipes[pipe as usize].free.max(start);
+            let integer = free(Pipe::Integer) + turn(Pipe::Integer);
+            let multiply = free(Pipe::Multiply).max(free(Pipe::Fp32)) + turn(Pipe::Multiply);
             let pipe = match pipe {
                 Pipe::Either if integer < multiply => Pipe::Integer,
                 Pipe::Either => Pipe::Multiply,
                 pipe => pipe,
             };
             let unit = if pipe == Pipe::TensorGroup { Pipe::Tensor } else { pipe };
-            start = scheduler.pipes[unit as usize].serve(start, turn(pipe));
+            // Integers are multiplied by the FP32 units, which do nothing else meanwhile.
+            let arrival = if pipe == Pipe::Multiply { free(Pipe::Fp32) } else { start };
+            start = scheduler.pipes[unit as usize].serve(arrival, turn(pipe));
+            if pipe == Pipe::Multiply {
+                scheduler.pipes[Pipe::Fp32 as usize].free = start + turn(pipe);
+            }
         }
         let mut result =
             Value { ready: start + rates.latency(&step.cost) * width.min(1.0), line: step.line, is_loaded: false };

@@ -21,6 +21,9 @@ pub(super) fn evaluate(op: Op, a: u64, b: u64, c: u64) -> u64 {
 }
 
 fn double(op: FloatOp, rounding: Rounding, a: u64, b: u64, c: u64) -> u64 {
+    if let Some(result) = by_residue(op, rounding, f64::from_bits(a), f64::from_bits(b)) {
+        return result.to_bits();
+    }
     let [x, y, z] = [a, b, c].map(|bits| Double::from_bits(bits.into()));
     let result = match op {
         FloatOp::Mul => x.mul_r(y, round(rounding)),
@@ -30,6 +33,27 @@ fn double(op: FloatOp, rounding: Rounding, a: u64, b: u64, c: u64) -> u64 {
         _ => unreachable!("{op:?} has a formula"),
     };
     result.value.to_bits() as u64
+}
+
+/// Far from underflow and overflow, one fma says exactly on which side of the nearest double the true result lies.
+fn by_residue(op: FloatOp, rounding: Rounding, a: f64, b: f64) -> Option<f64> {
+    let is_moderate = |value: f64| (1e-100..1e100).contains(&value.abs());
+    let (nearest, shortfall) = match op {
+        FloatOp::Mul if is_moderate(a) && is_moderate(b) => (a * b, a.mul_add(b, -(a * b))),
+        FloatOp::Div if is_moderate(a) && is_moderate(b) => (a / b, (-a / b).mul_add(b, a) * b.signum()),
+        _ => return None,
+    };
+    let (may_rise, may_fall) = match rounding {
+        Rounding::NearestEven => (false, false),
+        Rounding::Zero => (nearest < 0.0, nearest > 0.0),
+        Rounding::Down => (false, true),
+        Rounding::Up => (true, false),
+    };
+    Some(match shortfall {
+        _ if may_rise && shortfall > 0.0 => nearest.next_up(),
+        _ if may_fall && shortfall < 0.0 => nearest.next_down(),
+        _ => nearest,
+    })
 }
 
 fn square_root(rounding: Rounding, a: f64) -> f64 {

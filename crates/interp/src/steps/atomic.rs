@@ -1,7 +1,7 @@
 //! Atomics. Lanes take effect in ascending order.
 //!
 //! A block lives on one host thread, so shared memory needs no locked instruction. In global memory, neighbouring lanes
-//! with one address are applied together, with one compare-and-swap.
+//! with one address are applied together, with one compare-and-swap, and so are two with neighbouring words.
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
@@ -16,6 +16,8 @@ use crate::machine::{Located, Machine, lanes};
 use crate::scalar::{self, Fixed, fixed};
 use crate::slots::SCRATCH;
 use crate::vectors::Vectors;
+
+const WORD: u64 = u32::MAX as u64;
 
 pub(super) struct Update;
 
@@ -118,6 +120,18 @@ fn update<C: Cell>(
             continue;
         }
         let address = planes.get(addresses, leader);
+        let is_row = size_of::<C>() == 4
+            && rest >> leader & 0xff == 0xff
+            && (1..8).all(|next| planes.get(addresses, leader + next) == address + 4 * next as u64);
+        if is_row && pointer.addr().is_multiple_of(8) && machine.global_span(pointer.addr() as u64, 32).is_some() {
+            for pair in 0..4 {
+                // SAFETY: all eight words are in the window, and each pair is aligned.
+                let (cell, lane) = (unsafe { &*pointer.cast::<AtomicU64>().add(pair) }, leader + 2 * pair);
+                cell.change(|old| step(old & WORD, lane) & WORD | step(old >> 32, lane + 1) << 32);
+            }
+            rest &= !(0xff << leader);
+            continue;
+        }
         let together = lanes(rest)
             .take_while(|&lane| planes.get(addresses, lane) == address)
             .fold(0, |mask, lane| mask | 1 << lane);
@@ -128,8 +142,10 @@ fn update<C: Cell>(
             if results.is_some() {
                 lanes(together).fold(before, step);
             }
-        } else {
+        } else if results.is_some() {
             cell.change(|old| lanes(together).fold(old, step));
+        } else {
+            cell.change_unless_same(|old| lanes(together).fold(old, step));
         }
     }
     true
@@ -165,6 +181,9 @@ trait Cell {
     fn add(&self, value: u64) -> u64;
     /// Calls `new` again if another core came between.
     fn change(&self, new: impl Fn(u64) -> u64);
+    /// Most minima and maxima change nothing, and then need not take the cache line from other cores. No thread can tell,
+    /// provided that this one does not learn the old value.
+    fn change_unless_same(&self, new: impl Fn(u64) -> u64);
 }
 
 macro_rules! cells {
@@ -188,6 +207,11 @@ macro_rules! cells {
             #[inline(always)]
             fn change(&self, new: impl Fn(u64) -> u64) {
                 let _ = self.fetch_update(AcqRel, Relaxed, |old| Some(new(old.into()) as $word));
+            }
+
+            #[inline(always)]
+            fn change_unless_same(&self, new: impl Fn(u64) -> u64) {
+                let _ = self.fetch_update(AcqRel, Relaxed, |old| Some(new(old.into()) as $word).filter(|&new| new != old));
             }
         }
     )*};
@@ -316,7 +340,14 @@ fn evaluate<F: Fixed>(op: F, a: u64, b: u64) -> u64 {
 
 #[inline(never)]
 fn combine_floats(op: FloatOp, ty: FloatType, bytes: u8, old: u64, value: u64) -> u64 {
-    let is_pair = bytes == 4 && matches!(ty, FloatType::F16 | FloatType::BF16);
-    let op = if is_pair { Op::FloatPair(op, ty, FloatMode::PLAIN) } else { Op::Float(op, ty, FloatMode::PLAIN) };
-    scalar::evaluate(op, [old, value, 0, 0])
+    use FloatType::{BF16, F16};
+    const PLAIN: FloatMode = FloatMode::PLAIN;
+    match (op, ty, bytes) {
+        (FloatOp::Add, F16, 2) => evaluate(fixed!(Op::Float(FloatOp::Add, F16, PLAIN)), old, value),
+        (FloatOp::Add, BF16, 2) => evaluate(fixed!(Op::Float(FloatOp::Add, BF16, PLAIN)), old, value),
+        (FloatOp::Add, F16, 4) => evaluate(fixed!(Op::FloatPair(FloatOp::Add, F16, PLAIN)), old, value),
+        (FloatOp::Add, BF16, 4) => evaluate(fixed!(Op::FloatPair(FloatOp::Add, BF16, PLAIN)), old, value),
+        (_, F16 | BF16, 4) => scalar::evaluate(Op::FloatPair(op, ty, PLAIN), [old, value, 0, 0]),
+        _ => scalar::evaluate(Op::Float(op, ty, PLAIN), [old, value, 0, 0]),
+    }
 }

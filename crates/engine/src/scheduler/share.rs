@@ -23,6 +23,10 @@ const BLOCKS_PER_CLOCK_READING: u64 = 16;
 /// Most waits are for a block on another worker, and over before this.
 const SHORT_WAIT: Duration = Duration::from_micros(50);
 
+/// So soon after a block has exited on any worker, none counts as stuck. In a chain of blocks that each wait for the one
+/// before, every link would otherwise pay for a worker's nap, and for its round of ever more parked blocks.
+const AFTER_EXIT: Duration = Duration::from_millis(2);
+
 /// Parked blocks that keep changing may be waiting all the same. Each time this passes with no exit, more are admitted.
 const LONG_WAIT: Duration = Duration::from_millis(20);
 
@@ -59,6 +63,8 @@ pub(super) struct Share {
     sampling: (u32, u32),
     /// When a parked block last exited, or a block was last parked.
     changed: Instant,
+    /// How many of the launch's blocks were last seen to be done, and since when.
+    exits: Option<(u64, Instant)>,
     /// New blocks have been running to their end, past the parked ones.
     overtaking: bool,
     /// Nanoseconds for a block, by the last chunk.
@@ -95,6 +101,7 @@ impl Share {
                 round: Round::default(),
                 sampling: (0, 0),
                 changed: job.submitted,
+                exits: None,
                 overtaking: false,
                 cost,
                 started: (0, Duration::ZERO),
@@ -166,9 +173,18 @@ impl Share {
             self.sampling = (gap, (2 * gap + u32::from(changed)).min(SPARSEST_SAMPLING - 1));
         }
         if !worked {
-            self.set_pace(if sampled && !changed { Pace::Stuck } else { Pace::Polling });
+            let is_stuck = sampled && !changed && !self.has_seen_exit_lately();
+            self.set_pace(if is_stuck { Pace::Stuck } else { Pace::Polling });
         }
         Ok(true)
+    }
+
+    fn has_seen_exit_lately(&mut self) -> bool {
+        let done = self.job.done.load(Relaxed);
+        if done != self.exits.map_or(0, |(known, _)| known) {
+            self.exits = Some((done, Instant::now()));
+        }
+        self.exits.is_some_and(|(_, since)| since.elapsed() < AFTER_EXIT)
     }
 
     fn resume_one(&mut self) -> Result<(), Box<Fault>> {

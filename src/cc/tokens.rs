@@ -22,12 +22,12 @@ impl Token<'_> {
 }
 
 pub fn split(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut start, mut file, mut line) = (Vec::new(), 0, "", 1);
+    let (mut tokens, mut start, mut file, mut line) = (Vec::new(), 0, "", 1u32);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
         if first == '#' {
             let directive = rest.split_inclusive('\n').next().unwrap_or(rest);
-            (file, line) = marker(directive).unwrap_or((file, line + 1));
+            (file, line) = marker(directive).unwrap_or((file, line.saturating_add(1)));
             start += directive.len();
             continue;
         }
@@ -35,7 +35,7 @@ pub fn split(text: &str) -> Vec<Token<'_>> {
         if !first.is_whitespace() {
             tokens.push(Token { text: token, start, file, line });
         }
-        line += token.bytes().filter(|&byte| byte == b'\n').count() as u32;
+        line = line.saturating_add(token.matches('\n').count() as u32);
         start += token.len();
     }
     tokens

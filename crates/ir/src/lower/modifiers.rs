@@ -36,6 +36,13 @@ impl<'a> Modifiers<'a> {
         Modifiers(instruction.modifiers.iter().copied().collect())
     }
 
+    /// Adds a word that the instruction has without saying so.
+    pub fn imply(&mut self, word: &'a str) {
+        if !self.0.contains(&word) {
+            self.0.push(word);
+        }
+    }
+
     /// Takes `word`, and says whether it was there.
     pub fn flag(&mut self, word: &str) -> bool {
         self.take(|modifier| (modifier == word).then_some(())).is_some()

@@ -26,7 +26,15 @@ type Family = fn(&Emitter, &str, &mut Modifiers) -> Lowered;
 pub(super) fn lower(b: &mut Builder, instruction: &ast::Instruction) -> Option<Lowered> {
     let family = family(instruction)?;
     let mut modifiers = Modifiers::new(instruction);
+    // Code for `sm_1x` flushes subnormal numbers wherever today's code could ask for that.
+    let flushes = instruction.modifiers.contains(&"f32") && b.target().is_some_and(|target| target.architecture < 20);
+    if flushes {
+        modifiers.imply("ftz");
+    }
     let lowered = family(&Emitter::new(b, &instruction.operands), instruction.opcode, &mut modifiers);
+    if flushes {
+        modifiers.flag("ftz");
+    }
     Some(lowered.and_then(|()| modifiers.finish()))
 }
 

@@ -116,7 +116,7 @@ fn one_of(operand: &ast::Operand, allowed: impl Fn(i64) -> bool) -> Lowered<i64>
 
 impl Builder<'_, '_> {
     /// That of the function being lowered.
-    fn target(&mut self) -> Option<Target> {
+    pub(super) fn target(&mut self) -> Option<Target> {
         let module = self.activation().function.module;
         self.lowering.program.modules[module as usize].architecture()
     }

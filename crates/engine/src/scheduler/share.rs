@@ -173,18 +173,22 @@ impl Share {
             self.sampling = (gap, (2 * gap + u32::from(changed)).min(SPARSEST_SAMPLING - 1));
         }
         if !worked {
-            let is_stuck = sampled && !changed && !self.has_seen_exit_lately();
+            self.look_for_exits();
+            let is_stuck = sampled && !changed && !self.has_seen_exit_within(AFTER_EXIT);
             self.set_pace(if is_stuck { Pace::Stuck } else { Pace::Polling });
         }
         Ok(true)
     }
 
-    fn has_seen_exit_lately(&mut self) -> bool {
+    fn look_for_exits(&mut self) {
         let done = self.job.done.load(Relaxed);
         if done != self.exits.map_or(0, |(known, _)| known) {
             self.exits = Some((done, Instant::now()));
         }
-        self.exits.is_some_and(|(_, since)| since.elapsed() < AFTER_EXIT)
+    }
+
+    fn has_seen_exit_within(&self, time: Duration) -> bool {
+        self.exits.is_some_and(|(_, since)| since.elapsed() < time)
     }
 
     fn resume_one(&mut self) -> Result<(), Box<Fault>> {
@@ -218,9 +222,11 @@ impl Share {
         if parked == 0 || self.overtaking {
             return 1;
         }
-        let others = self.job.resident() - self.places;
+        // Where blocks have exited not long ago, a chain is more likely to be held up than a barrier to lack blocks.
+        let is_draining = self.has_seen_exit_within(LONG_WAIT);
+        let others = if is_draining { 0 } else { self.job.resident() - self.places };
         let lead = (LEAD_BLOCKS + others).saturating_sub(self.places) as usize;
-        let waited_long = self.changed.elapsed() > LONG_WAIT;
+        let waited_long = self.changed.elapsed() > LONG_WAIT && !is_draining;
         if self.job.launch.is_cooperative() {
             // All blocks will be needed, and stay where they start. More than a fair part is taken only if no help comes.
             let fair = (self.job.launch.grid.count() as usize).div_ceil(threads);

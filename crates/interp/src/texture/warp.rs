@@ -131,8 +131,11 @@ impl Unit {
         }
         let (low, high) = if mode == AddressMode::Clamp { (0, (size - 1) << 8) } else { (i32::MIN, i32::MAX) };
         let positions: Lanes<_> = each_lane(|lane| (((positions[lane] + 1) >> 1) - ONE as i32 / 2).min(high).max(low));
-        let neighbour = |step: i32| addressed(&each_lane(|lane| (positions[lane] >> 8) + step), size, mode);
-        Some(Pairs { indexes: [neighbour(0), neighbour(1)], fractions: each_lane(|lane| positions[lane] as u32 % ONE) })
+        let neighbours = |step: i32| each_lane(|lane| (positions[lane] >> 8) + step);
+        Some(Pairs {
+            indexes: [addressed(&neighbours(0), size, mode), addressed(&neighbours(1), size, mode)],
+            fractions: each_lane(|lane| positions[lane] as u32 % ONE),
+        })
     }
 
     #[inline(always)]

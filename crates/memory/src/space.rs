@@ -121,7 +121,7 @@ impl AddressSpace {
         self.arena.range().end - GRANULE - self.constants.end
     }
 
-    /// From the lowest live allocation to the highest, widened to multiples of 2 MiB. An old answer stays safe to use.
+    /// From just below the lowest live allocation to the highest, widened to multiples of 2 MiB. An old answer stays safe to use.
     #[inline]
     pub fn window(&self) -> Window {
         let packed = self.window.load(Ordering::Acquire);
@@ -310,7 +310,9 @@ impl AddressSpace {
     }
 
     fn publish_window(&self, tables: &Tables) {
-        let first = (self.constants.end - tables.constants.top()) / GRANULE;
+        // On a card the driver's own memory lies before the first allocation, and stencils that read a halo rely on it.
+        let lead = u64::from(!tables.live.is_empty());
+        let first = (self.constants.end - tables.constants.top().max(lead)) / GRANULE;
         let count = tables.general.top().div_ceil(GRANULE) - first;
         self.window.store(first << 32 | count, Ordering::Release);
     }

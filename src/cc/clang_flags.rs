@@ -78,6 +78,8 @@ impl Flags {
         }
         // Behind nvcc a function that forgets its `return` carries on, where clang would trap.
         add(&mut flags.cxx, &["-std=gnu++17", "-fno-strict-return"]);
+        // Home-made random numbers overflow signed integers, and GCC nearly always lets them wrap.
+        add(&mut flags.host, &["-fwrapv"]);
         let forwards = arguments.has("forward-unknown-to-host-compiler") || arguments.has("forward-unknown-opts");
         for argument in &arguments.0 {
             match argument {

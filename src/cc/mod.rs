@@ -4,6 +4,7 @@
 
 mod architecture;
 mod arguments;
+mod chevrons;
 mod clang;
 mod clang_flags;
 mod clusters;

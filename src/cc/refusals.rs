@@ -3,12 +3,14 @@
 //! - A `__shared__` variable with a constructor, which nvcc does not run. It becomes a reference into bare storage.
 //! - A launch, or a kernel's name, in device code. It moves into a lambda, where clang compiles a launch as it would on
 //!   the host: [`super::device_launch`] does the rest.
+//! - A launch with spaces in its chevrons: see [`chevrons`].
 //!
 //! The text is the preprocessor's output, so macros are no obstacle. No line is added, and so none moves. The templates
 //! that the new text names are in `softwarp/api/rewritten.h`.
 
 use std::ops::Range;
 
+use super::chevrons;
 use super::tokens::{self, Token, partner};
 
 const CONSTRUCTED: &str = "initialization is not supported for __shared__ variables";
@@ -40,11 +42,13 @@ impl<'a> Refusals<'a> {
         };
         let kernels = Vec::from_iter(errors().filter_map(named).filter(|_| is_relocatable));
         let has_launches = !kernels.is_empty() || is_relocatable && diagnostics.contains(CALLED_KERNEL);
-        (has_launches || !shared.is_empty()).then_some(Refusals { shared, kernels, has_launches })
+        let is_mendable = has_launches || !shared.is_empty() || chevrons::are_quoted(diagnostics);
+        is_mendable.then_some(Refusals { shared, kernels, has_launches })
     }
 
     /// Whatever is not understood stays as it is, for clang to refuse again.
     pub fn rewrite(&self, text: &str) -> String {
+        let text = &chevrons::join(text);
         let tokens = tokens::split(text);
         let mut edits = Vec::new();
         for (at, token) in tokens.iter().enumerate() {

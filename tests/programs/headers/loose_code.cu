@@ -1,4 +1,5 @@
 // Code that C++ leaves undefined but nvcc compiles as it reads, and that real programs are full of.
+// flags: -O2
 #include "support/check.cuh"
 
 // Moves floats as integers, the usual way to get wide loads.
@@ -25,7 +26,15 @@ __global__ void callForgetful(float *value) {
   value[1] = 7;
 }
 
+#ifdef __clang__
+__attribute__((noinline)) bool grows(int value) { return value + 1 > value; }
+#else
+// GCC makes no promise here, though it lets most overflows wrap.
+bool grows(int value) { return int(value + 1u) > value; }
+#endif
+
 int main() {
+  printf("the largest int grows %d\n", grows(0x7fffffff));
   float *values = zeroed<float>(4);
   punning<<<1, 1>>>(values, 0);
   exhaustedHeap<<<1, 1>>>(1 << 28, zeroed<int *>(1));

@@ -6,9 +6,13 @@ use super::architecture::Architecture;
 use super::arguments::{Arguments, Phase};
 use super::{Driver, runtime_libraries, verbose};
 use crate::bundle::{HEADERS, LIBRARY_HEADERS};
-use crate::failure::Result;
+use crate::failure::{Result, usage};
+
+/// nvcc puts paths between double quotes in lines for a shell, where these would start a command or end the quotes.
+const SHELL_SIGNS: [&str; 4] = ["$(", "${", "`", "\""];
 
 pub fn run(driver: &Driver, mut arguments: Arguments) -> Result<()> {
+    arguments.inputs().into_iter().try_for_each(refuse_shell_signs)?;
     let oldest = if driver.version.major == 12 { 50 } else { 75 };
     let architecture = Architecture::take(&mut arguments, oldest, driver.device.capability)?;
     let mut ours = Arguments::default();
@@ -50,4 +54,13 @@ pub fn run(driver: &Driver, mut arguments: Arguments) -> Result<()> {
     }
     verbose::describe(driver, architecture, &format!("-L\"{}\"", driver.link_folder()?))?;
     driver.execute_by(&mut nvcc, verbose::run_undescribed)
+}
+
+fn refuse_shell_signs(input: &str) -> Result<()> {
+    // It passes on the path as it was given, and the real one.
+    let Ok(real) = Path::new(input).canonicalize() else { return Ok(()) };
+    let real = real.to_string_lossy();
+    SHELL_SIGNS.iter().find(|&sign| input.contains(sign) || real.contains(sign)).map_or(Ok(()), |sign| {
+        Err(usage(format!("nvcc would let a shell read the {sign} in {real}; rename it, or use --compiler clang")))
+    })
 }

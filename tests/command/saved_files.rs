@@ -66,3 +66,15 @@ fn sources_in_utf_16(folder: Folder) {
     folder.write("status.c", in_utf16("int main(void) { return 3; }", u16::to_be_bytes));
     folder.sh("softwarp cc -c status.c && cc status.o && ./a.out").exits(3);
 }
+
+#[test]
+fn a_name_is_never_run_as_a_command() {
+    for (compiler, status) in [(Compiler::Nvcc13, 2), (Compiler::Clang, 3)] {
+        let folder = Folder::new(compiler);
+        for name in ["a$(touch ran).c", "`touch ran`/b.c"] {
+            folder.write(name, "int main(void) { return 3; }");
+            folder.sh(&format!("softwarp run '{name}'")).exits(status);
+        }
+        assert!(!folder.path("ran").exists());
+    }
+}

@@ -119,6 +119,8 @@ impl Merged {
         };
         let [launches, processes] =
             [(self.launches, "launch"), (self.processes, "process")].map(|(count, noun)| wording::counted(count, noun));
+        // A report may come from anywhere, and must not steer the terminal.
+        let text = text.replace(|letter: char| letter.is_control() && letter != '\n', " ");
         text + &format!("softwarp: {found} in {launches}, over {processes}\n")
     }
 

@@ -37,6 +37,9 @@ fn a_released_report_opens_whole() {
     old.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&new[field], value, "{field}"));
     assert!(merged.text().ends_with("3 findings in 2 launches, over 1 process\n"), "{}", merged.text());
 
+    merged.add(&JSON.replace("faults.cu", "\\u001b[2J")).unwrap();
+    assert!(merged.text().contains("[2J") && !merged.text().contains('\x1b'));
+
     let [mut old, mut new] = [SARIF, &merge_sarif(&[Some(SARIF.into())])].map(value);
     assert_eq!(sorted(&mut new, "/runs/0/results"), sorted(&mut old, "/runs/0/results"));
 }

@@ -26,6 +26,7 @@ pub fn parse(words: &[String]) -> Result<Arguments> {
     while let Some(word) = words.next() {
         match word {
             "--genco" => translated.push("-fatbin".to_owned()),
+            "--emit-static-lib" => translated.push("-lib".into()),
             "-O" | "-Og" | "-Os" | "-Oz" | "-Ofast" => translated.push("-O2".into()),
             "-mllvm" => _ = words.next(),
             // The compilers here warn of other things than AMD's, and of their own generated code.
@@ -57,7 +58,7 @@ pub fn adapt(driver: &Driver, arguments: &mut Arguments) -> Result<Option<Scratc
         arguments.remove(&["x"]);
     }
     let is_renamed = sources.iter().any(|source| is_declared || !source.ends_with(".cu")) && !arguments.has("x");
-    if is_renamed && !others.is_empty() && arguments.phase() == Phase::Link {
+    if is_renamed && !others.is_empty() && matches!(arguments.phase(), Phase::Link | Phase::Archive) {
         return compile_apart(driver, arguments, &sources, is_declared).map(Some);
     }
     if driver.device.wavefront_lanes != 32 {
@@ -93,7 +94,7 @@ fn compile_apart(driver: &Driver, arguments: &mut Arguments, sources: &[String],
     let scratch = Scratch::new("hip").cannot("make a temporary folder")?;
     let mut options = arguments.clone();
     options.0.retain(|argument| !matches!(argument, Argument::Input(_)));
-    options.remove(&["output-file", "output-directory", "shared", "run", "run-args"]);
+    options.remove(&["output-file", "output-directory", "lib", "shared", "run", "run-args"]);
     options.push("compile", "");
     if is_declared {
         options.push("x", "hip");

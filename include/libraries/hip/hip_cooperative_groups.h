@@ -1,6 +1,5 @@
 // HIP's cooperative groups. With 32 lanes they are CUDA's. With 64, only blocks and grids are.
 #pragma once
-#pragma GCC system_header
 
 #include "hip_runtime.h"
 

@@ -122,6 +122,17 @@ inline hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, con
   return hipSuccess;
 }
 
+#if SOFTWARP_WAVEFRONT_LANES == 64
+// On AMD's cards it frees pinned memory too, and programs count on that.
+inline hipError_t hipFree(void *pointer) {
+  cudaPointerAttributes found;
+  bool is_pinned = pointer && !cudaPointerGetAttributes(&found, pointer) && found.type == cudaMemoryTypeHost;
+  return is_pinned ? cudaFreeHost(pointer) : cudaFree(pointer);
+}
+#else
+#define hipFree cudaFree
+#endif
+
 // These are macros, so that a report names the caller's line.
 #define __SOFTWARP_HOST_MALLOC(pointer, bytes, flags, ...) cudaHostAlloc((void **)(pointer), bytes, flags)
 #define hipHostMalloc(...) __SOFTWARP_HOST_MALLOC(__VA_ARGS__, 0, 0)

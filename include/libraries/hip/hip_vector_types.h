@@ -1,7 +1,6 @@
 // CUDA's vector types, with the arithmetic that they have on AMD's cards.
 // The operators are templates, so that a program's own win without a clash.
 #pragma once
-#pragma GCC system_header
 
 #ifndef __CUDACC_RTC__
 #include <string.h>
@@ -22,9 +21,17 @@ template <class T> struct vector {};
 #define __SOFTWARP_VECTORS(name) \
   __SOFTWARP_VECTOR(name##1) __SOFTWARP_VECTOR(name##2) __SOFTWARP_VECTOR(name##3) __SOFTWARP_VECTOR(name##4)
 
+// NVRTC has no system headers, and would warn in each program's log that CUDA 13 deprecates `double4`.
+#ifdef __CUDACC_RTC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1444
+#endif
 __SOFTWARP_VECTORS(char) __SOFTWARP_VECTORS(uchar) __SOFTWARP_VECTORS(short) __SOFTWARP_VECTORS(ushort)
 __SOFTWARP_VECTORS(int) __SOFTWARP_VECTORS(uint) __SOFTWARP_VECTORS(long) __SOFTWARP_VECTORS(ulong)
 __SOFTWARP_VECTORS(longlong) __SOFTWARP_VECTORS(ulonglong) __SOFTWARP_VECTORS(float) __SOFTWARP_VECTORS(double)
+#ifdef __CUDACC_RTC__
+#pragma nv_diagnostic pop
+#endif
 
 template <class V> struct elements {
   typedef typename vector<V>::element element;

@@ -1,6 +1,5 @@
 // What HIP adds to CUDA's language inside kernels. hipRTC gives this to its programs, so it includes no system header.
 #pragma once
-#pragma GCC system_header
 
 #include "atomics.h"
 #include "hip_vector_types.h"

@@ -344,7 +344,6 @@
 #define hipFilterModePoint cudaFilterModePoint
 #define hipFormatModeAuto cudaFormatModeAuto
 #define hipFormatModeForced cudaFormatModeForced
-#define hipFree cudaFree
 #define hipFreeArray cudaFreeArray
 #define hipFreeAsync cudaFreeAsync
 #define hipFreeMipmappedArray cudaFreeMipmappedArray

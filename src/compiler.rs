@@ -167,8 +167,9 @@ pub fn find_program(name: &OsStr) -> Option<PathBuf> {
 
 /// The folder of the open-source Thrust, CUB and libcu++, from a toolkit of CUDA 13 or from their own wheel.
 pub fn find_cccl() -> Option<PathBuf> {
-    let mut folders = toolkit_programs().filter_map(|programs| Some(programs.parent()?.join("include/cccl")));
-    folders.find(|folder| folder.join("thrust").is_dir())
+    let tops = toolkit_programs().filter_map(|programs| Some(programs.parent()?.to_owned()));
+    let mut folders = tops.flat_map(|top| ["include/cccl", toolkit::CCCL].map(|name| top.join(name)));
+    folders.find(|folder| folder.join("thrust").is_dir())?.canonicalize().ok()
 }
 
 /// The folders in which a toolkit would have its programs, the likeliest first.

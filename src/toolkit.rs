@@ -16,7 +16,7 @@ use crate::binary::Binary;
 use crate::bundle::{HEADERS, LIBRARY_HEADERS, RUNTIME};
 use crate::cache::{Cache, children};
 use crate::clients::{Clients, nvrtc_links};
-use crate::compiler::{Compiler, folders_in};
+use crate::compiler::{Compiler, find_cccl, folders_in};
 use crate::failure::{Context, Result};
 use crate::{make, offload, opencl};
 
@@ -37,6 +37,9 @@ const PACKERS: [&str; 2] = ["bin2c", "fatbinary"];
 /// `lib64` without NVRTC. CMake gives a program no search path for a folder that the linker searches by itself.
 /// It lies deeper than `lib`, because GCC also searches `../lib` from each such folder.
 const OWN_LIBRARIES: &str = "own/lib";
+
+/// In a toolkit for clang, a link to Thrust, CUB and libcu++: the `CUDA_HOME` that led to them is now ours.
+pub const CCCL: &str = "cccl";
 
 pub type Variables = Vec<(&'static str, OsString)>;
 
@@ -129,7 +132,8 @@ pub fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Re
     let ours = HEADERS.unpack(cache)?;
     let nvidias = compiler.and_then(Compiler::nvidia_folder).map(|folder| folder.join("include"));
     let changed = nvidias.as_ref().and_then(|folder| fs::metadata(folder).and_then(|found| found.modified()).ok());
-    let headers = (&ours, &nvidias, changed);
+    let cccl = nvidias.is_none().then(find_cccl).flatten();
+    let headers = (&ours, &nvidias, changed, &cccl);
     let key = (&softwarp, real, fs::metadata(real).and_then(|found| found.modified()).ok(), &headers, &runtime.folder);
     let is_whole = |folder: &Path| {
         ["bin/nvcc", "lib64", OWN_LIBRARIES, COMPILER_FILE, make::SHELL].iter().all(|path| folder.join(path).exists())
@@ -148,6 +152,7 @@ pub fn make(cache: &Cache, runtime: &Runtime, compiler: Option<&Compiler>) -> Re
         if let Some((name, library)) = nvrtc.iter().find(|(name, _)| name == "libnvrtc.so") {
             symlink(library, draft.join("lib64").join(name))?;
         }
+        cccl.iter().try_for_each(|folder| symlink(folder, draft.join(CCCL)))?;
         fs::create_dir(draft.join("own"))?;
         symlink(runtime.link_folder(major), draft.join(OWN_LIBRARIES))?;
         symlink("lib64", draft.join("lib"))?;

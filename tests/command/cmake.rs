@@ -63,6 +63,15 @@ fn a_makefile_may_name_the_usual_place_of_the_toolkit() {
 }
 
 #[test]
+fn a_build_with_clang_keeps_the_thrust_of_the_users_toolkit() {
+    let folder = Folder::new(Compiler::Clang);
+    folder.write("toolkit/include/cccl/thrust/marker.h", "int from_the_toolkit;");
+    folder.write("main.cu", "#include <thrust/marker.h>");
+    let build = "CUDA_HOME=$PWD/toolkit softwarp run sh -c 'nvcc -E main.cu | tail -9'";
+    folder.sh(build).shows("from_the_toolkit");
+}
+
+#[test]
 fn clang_makes_images_for_the_driver_and_keeps_ptx() {
     let folder = Folder::new(Compiler::Clang);
     folder.sh("softwarp cc loader.c -lcuda -o loader && softwarp cc -fatbin squares.cu").exits(0);

@@ -12,6 +12,7 @@ mod constructors;
 pub mod depfile;
 mod device_launch;
 mod device_link;
+mod dialect;
 pub mod encoding;
 #[cfg(test)]
 mod garbled;

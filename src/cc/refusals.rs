@@ -4,6 +4,7 @@
 //! - A launch, or a kernel's name, in device code. It moves into a lambda, where clang compiles a launch as it would on
 //!   the host: [`super::device_launch`] does the rest.
 //! - A launch with spaces in its chevrons: see [`chevrons`].
+//! - Looser C++ than clang's: see [`Dialect`].
 //!
 //! The text is the preprocessor's output, so macros are no obstacle. No line is added, and so none moves. The templates
 //! that the new text names are in `softwarp/api/rewritten.h`.
@@ -11,6 +12,7 @@
 use std::ops::Range;
 
 use super::chevrons;
+use super::dialect::Dialect;
 use super::tokens::{self, Token, partner};
 
 const CONSTRUCTED: &str = "initialization is not supported for __shared__ variables";
@@ -27,30 +29,33 @@ pub struct Refusals<'a> {
     /// The file, the line and the kernel's name.
     kernels: Vec<(&'a str, u32, &'a str)>,
     has_launches: bool,
+    dialect: Dialect<'a>,
 }
 
 /// New text for a stretch of the old.
-type Edit = (Range<usize>, String);
+pub type Edit = (Range<usize>, String);
 
 impl<'a> Refusals<'a> {
     /// `None` if nothing in these diagnostics can be mended. As with nvcc, only relocatable code may launch.
     pub fn read(diagnostics: &'a str, is_relocatable: bool) -> Option<Refusals<'a>> {
-        let errors = || diagnostics.lines().filter_map(error);
+        let errors = || diagnostics.lines().filter_map(|line| diagnostic(line, "error"));
         let shared = Vec::from_iter(errors().filter(|found| found.2 == CONSTRUCTED).map(|found| (found.0, found.1)));
         let named = |(file, line, text): (_, _, &'a str)| {
             Some((file, line, text.strip_prefix(NAMED_KERNEL)?.split(['\'', '<']).next()?))
         };
         let kernels = Vec::from_iter(errors().filter_map(named).filter(|_| is_relocatable));
         let has_launches = !kernels.is_empty() || is_relocatable && diagnostics.contains(CALLED_KERNEL);
-        let is_mendable = has_launches || !shared.is_empty() || chevrons::are_quoted(diagnostics);
-        is_mendable.then_some(Refusals { shared, kernels, has_launches })
+        let dialect = Dialect::read(diagnostics, is_relocatable);
+        let is_mendable =
+            has_launches || dialect.is_spoken() || !shared.is_empty() || chevrons::are_quoted(diagnostics);
+        is_mendable.then_some(Refusals { shared, kernels, has_launches, dialect })
     }
 
     /// Whatever is not understood stays as it is, for clang to refuse again.
     pub fn rewrite(&self, text: &str) -> String {
         let text = &chevrons::join(text);
         let tokens = tokens::split(text);
-        let mut edits = Vec::new();
+        let mut edits = vec![self.dialect.edits(text, &tokens)];
         for (at, token) in tokens.iter().enumerate() {
             let is_refused_kernel = || self.kernels.contains(&(token.file, token.line, token.text));
             edits.extend(match token.text {
@@ -96,9 +101,9 @@ pub fn drop_references(ir: &str) -> String {
     ir.split_inclusive('\n').filter(|line| !is_reference(line)).collect()
 }
 
-/// The file, the line and the text of `file:line:column: error: text`.
-fn error(line: &str) -> Option<(&str, u32, &str)> {
-    let (place, text) = line.split_once(": error: ")?;
+/// The file, the line and the text of `file:line:column: level: text`.
+pub fn diagnostic<'a>(line: &'a str, level: &str) -> Option<(&'a str, u32, &'a str)> {
+    let (place, text) = line.split_once(&format!(": {level}: "))?;
     let (file, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
     Some((file, line.parse().ok()?, text))
 }

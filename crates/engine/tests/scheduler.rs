@@ -232,6 +232,42 @@ fn a_grid_barrier_completes_however_its_blocks_wait() {
 }
 
 #[test]
+fn a_chain_of_blocks_completes_after_all_workers_have_queued_up_in_it() {
+    const BLOCKS: u32 = 20_000;
+    for threads in THREAD_COUNTS {
+        let (links, seen) = counter();
+        let (tickets, _) = counter();
+        let kernel = fake(true, move |block| {
+            if block.resumptions == 0 {
+                block.register = tickets.fetch_add(1, SeqCst);
+            }
+            let is_next = links.load(SeqCst) == block.register && tickets.load(SeqCst) >= 16;
+            links.fetch_add(is_next.into(), SeqCst);
+            Ok(if is_next { Exited } else { Polling })
+        });
+        finish(submit(&Scheduler::new(threads), &kernel, BLOCKS, ROOMY)).unwrap();
+        assert_eq!(seen.load(SeqCst), BLOCKS.into());
+    }
+}
+
+#[test]
+fn blocks_may_wait_for_the_ones_after_them() {
+    const BLOCKS: u32 = 2_000;
+    for threads in THREAD_COUNTS {
+        let exited: Arc<Vec<AtomicBool>> = Arc::new((0..BLOCKS).map(|_| false.into()).collect());
+        let seen = exited.clone();
+        let kernel = fake(true, move |block| {
+            let index = block.index as usize;
+            let goes_on = index % 2 == 1 || exited[index + 1].load(SeqCst);
+            exited[index].store(goes_on, SeqCst);
+            Ok(if goes_on { Exited } else { Polling })
+        });
+        finish(submit(&Scheduler::new(threads), &kernel, BLOCKS, ROOMY)).unwrap();
+        assert!(seen.iter().all(|exited| exited.load(SeqCst)));
+    }
+}
+
+#[test]
 fn blocks_overtake_one_that_waits_for_them_all() {
     for threads in THREAD_COUNTS {
         let finished = AtomicU64::new(0);

@@ -22,6 +22,8 @@ pub(super) struct Job {
     /// Enough is left to be worth a further worker's while.
     pub wants_help: AtomicBool,
     pub done: AtomicU64,
+    /// How many blocks have yielded, and not yet exited.
+    pub parked: AtomicU32,
     /// How many workers have blocks of this job that are not known to be stuck.
     pub moving: AtomicU32,
     /// The watchdog has ended the job, and wants to know where its threads stand.
@@ -47,6 +49,7 @@ impl Job {
             limits: Limits { resident_blocks: (limits.resident_blocks / clustered as u32).max(1), ..limits },
             wants_help: AtomicBool::new(false),
             done: AtomicU64::new(0),
+            parked: AtomicU32::new(0),
             moving: AtomicU32::new(0),
             deadlocked: AtomicBool::new(false),
             next: AtomicU64::new(0),

@@ -23,9 +23,13 @@ const BLOCKS_PER_CLOCK_READING: u64 = 16;
 /// Most waits are for a block on another worker, and over before this.
 const SHORT_WAIT: Duration = Duration::from_micros(50);
 
-/// So soon after a block has exited on any worker, none counts as stuck. In a chain of blocks that each wait for the one
+/// So soon after a block has exited on another worker, none counts as stuck. In a chain of blocks that each wait for the one
 /// before, every link would otherwise pay for a worker's nap, and for its round of ever more parked blocks.
 const AFTER_EXIT: Duration = Duration::from_millis(2);
+
+/// A block that has polled for this long, while those of other workers exited, was in a convoy: each worker holds a link of
+/// a chain, and on finishing it takes one at the far end. Its worker starts no other block until the convoy has cleared.
+const CONVOY_WAIT: Duration = Duration::from_micros(500);
 
 /// Parked blocks that keep changing may be waiting all the same. Each time this passes with no exit, more are admitted.
 const LONG_WAIT: Duration = Duration::from_millis(20);
@@ -63,8 +67,11 @@ pub(super) struct Share {
     sampling: (u32, u32),
     /// When a parked block last exited, or a block was last parked.
     changed: Instant,
-    /// How many of the launch's blocks were last seen to be done, and since when.
+    /// How many blocks have exited here.
+    done: u64,
+    /// How many were last seen to have exited on other workers, and since when.
     exits: Option<(u64, Instant)>,
+    was_in_convoy: bool,
     /// New blocks have been running to their end, past the parked ones.
     overtaking: bool,
     /// Nanoseconds for a block, by the last chunk.
@@ -76,6 +83,8 @@ pub(super) struct Share {
 struct Parked {
     runner: Box<dyn BlockRunner>,
     fingerprints: HashSet<u64>,
+    /// When it last did more than poll.
+    worked: Instant,
 }
 
 /// One resumption of each parked block. It may take several turns.
@@ -101,7 +110,9 @@ impl Share {
                 round: Round::default(),
                 sampling: (0, 0),
                 changed: job.submitted,
+                done: 0,
                 exits: None,
+                was_in_convoy: false,
                 overtaking: false,
                 cost,
                 started: (0, Duration::ZERO),
@@ -123,7 +134,8 @@ impl Share {
 
     pub fn turn(&mut self, pool: &Arc<Pool>) -> Result<(), Box<Fault>> {
         let deadline = Instant::now() + TURN;
-        let room = if self.resume_round(deadline)? { self.room_to_admit(pool.threads) } else { 0 };
+        let may_admit = self.resume_round(deadline)? && !self.lets_convoy_clear();
+        let room = if may_admit { self.room_to_admit(pool.threads) } else { 0 };
         if room > 0 {
             self.start_blocks(room, deadline, pool)?;
         }
@@ -180,8 +192,25 @@ impl Share {
         Ok(true)
     }
 
+    fn lets_convoy_clear(&mut self) -> bool {
+        if !self.was_in_convoy || !self.parked.is_empty() {
+            return false;
+        }
+        self.look_for_exits();
+        self.was_in_convoy = self.job.parked.load(Relaxed) > 0 && self.has_seen_exit_within(LONG_WAIT);
+        if self.was_in_convoy {
+            self.set_pace(Pace::Polling);
+        }
+        self.was_in_convoy
+    }
+
+    fn count_exits(&mut self, blocks: u64) {
+        self.job.done.fetch_add(blocks, Relaxed);
+        self.done += blocks;
+    }
+
     fn look_for_exits(&mut self) {
-        let done = self.job.done.load(Relaxed);
+        let done = self.job.done.load(Relaxed) - self.done;
         if done != self.exits.map_or(0, |(known, _)| known) {
             self.exits = Some((done, Instant::now()));
         }
@@ -203,10 +232,17 @@ impl Share {
         }
         // A runner says that it has exited when it sees a cancellation, but a deadlock's report needs its waits.
         if progress == Progress::Exited && !self.job.launch.is_cancelled() {
+            let waited = block.worked.elapsed();
             self.spare = self.parked.pop_front().map(|block| block.runner);
-            self.job.done.fetch_add(1, Relaxed);
+            self.job.parked.fetch_sub(1, Relaxed);
+            self.count_exits(1);
             self.changed = Instant::now();
+            self.was_in_convoy |=
+                self.pace != Pace::Working && waited > CONVOY_WAIT && self.has_seen_exit_within(waited);
         } else {
+            if progress != Progress::Polling {
+                block.worked = Instant::now();
+            }
             self.parked.rotate_left(1);
         }
         if progress != Progress::Polling {
@@ -260,7 +296,7 @@ impl Share {
             if count == 0 {
                 break;
             }
-            self.job.done.fetch_add(count - u64::from(progress != Progress::Exited), Relaxed);
+            self.count_exits(count - u64::from(progress != Progress::Exited));
             let cost = (now - before).as_nanos() as u64 / count;
             self.cost = Some(cost);
             self.started = (self.started.0 + count, self.started.1 + (now - before));
@@ -279,7 +315,12 @@ impl Share {
                 }
                 continue;
             }
-            self.parked.extend(self.spare.take().map(|runner| Parked { runner, fingerprints: HashSet::new() }));
+            self.parked.extend(self.spare.take().map(|runner| Parked {
+                runner,
+                fingerprints: HashSet::new(),
+                worked: now,
+            }));
+            self.job.parked.fetch_add(1, Relaxed);
             (self.changed, self.sampling) = (now, (0, 0));
             room = if progress == Progress::Polling || self.job.launch.is_cooperative() { room - 1 } else { 0 };
             self.set_pace(if progress == Progress::Polling { Pace::Polling } else { Pace::Working });

@@ -99,9 +99,12 @@ __SW_MATHS(float)
 __SW_MATHS(double)
 __SW_UNARY(float, _cl_half_exp10, __nv_exp10)
 
+// Programs keep halves in arrays of `short`.
+typedef half __attribute__((__may_alias__)) __sw_half;
+
 #define __SW_STORE(__n, __space)                                                     \
   __SW_FUNCTION void _cl_vstore##__n(half##__n __x, size_t __at, __space half *__to) { \
-    for (int __i = 0; __i < __n; __i++) __to[__at * __n + __i] = __x[__i];           \
+    for (int __i = 0; __i < __n; __i++) ((__space __sw_half *)__to)[__at * __n + __i] = __x[__i]; \
   }
 #define __SW_STORES(__space, __unused) __SW_WIDTHS(__SW_STORE, __space)
 

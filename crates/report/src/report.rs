@@ -49,8 +49,8 @@ impl Report {
                     ended.extend(has_ended.then_some(number));
                 }
                 Record::Checking { version } => processes += usize::from(version == finding::VERSION),
-                Record::Checked { launches: more } => launches += more,
-                Record::Unchecked { launches: more } => unfinished += more,
+                Record::Checked { launches: more } => launches = more.saturating_add(launches),
+                Record::Unchecked { launches: more } => unfinished = more.saturating_add(unfinished),
                 Record::Lacking { .. } | Record::Failed { .. } => unsupported = true,
                 Record::Finding(finding) => findings.push((*finding, rank)),
                 Record::Suspected { id, finding } => suspected.push((id, (*finding, rank))),

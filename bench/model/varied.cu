@@ -1,40 +1,9 @@
-// Kernels of many kinds, on which the time model is judged. Each is launched once.
-// Every third launch, counted from the third, is held out: its figures played no part in building the model.
-#include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <cuda_fp16.h>
+// Kernels of many kinds, with which the time model was developed. Each is launched once.
 #include <mma.h>
-#include <vector>
 
-#define KERNEL extern "C" __global__ void
-#define ID (blockIdx.x * blockDim.x + threadIdx.x)
-#define X (blockIdx.x * blockDim.x + threadIdx.x)
-#define Y (blockIdx.y * blockDim.y + threadIdx.y)
-#define EACH(i, n) for (int i = ID; i < (n); i += gridDim.x * blockDim.x)
-typedef const float *In;
-typedef float *Out;
-typedef const unsigned *Keys;
+#include "support.h"
 
 __constant__ float weights[256];
-
-__host__ __device__ inline unsigned mix(unsigned v) {
-  v = (v ^ v >> 16) * 0x7feb352du;
-  v = (v ^ v >> 15) * 0x846ca68bu;
-  return v ^ v >> 16;
-}
-__device__ inline float warp_sum(float v) {
-  for (int d = 16; d > 0; d /= 2) v += __shfl_xor_sync(~0u, v, d);
-  return v;
-}
-__device__ inline float block_sum(float v) {
-  __shared__ float parts[32];
-  v = warp_sum(v);
-  __syncthreads();
-  if (threadIdx.x % 32 == 0) parts[threadIdx.x / 32] = v;
-  __syncthreads();
-  return warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? parts[threadIdx.x % 32] : 0);
-}
 
 // Streams.
 KERNEL saxpy(In x, Out y, float a, int n) { if (ID < n) y[ID] += a * x[ID]; }
@@ -323,28 +292,6 @@ KERNEL butterflies_shared(const float2 *in, float2 *out) {
   }
   out[blockIdx.x * 512 + t] = s[t], out[blockIdx.x * 512 + t + 256] = s[t + 256];
 }
-
-template <class T, class F> static T *upload(size_t n, F element) {
-  std::vector<T> host(n);
-  for (size_t i = 0; i < n; i++) host[i] = element(i);
-  T *device;
-  cudaMalloc(&device, n * sizeof(T));
-  cudaMemcpy(device, host.data(), n * sizeof(T), cudaMemcpyHostToDevice);
-  return device;
-}
-
-// Stands for a pointer of any type.
-struct Any {
-  void *address;
-  template <class T> operator T *() const { return (T *)address; }
-};
-
-static void finish(const char *name, void *out) {
-  if (cudaDeviceSynchronize() != cudaSuccess || cudaGetLastError() != cudaSuccess) printf("%s failed\n", name), exit(1);
-  cudaMemset(out, 0, 4096);
-}
-
-#define RUN(kernel, grid, block, ...) (kernel<<<grid, block>>>(__VA_ARGS__), finish(#kernel, out))
 
 int main() {
   const int K = 1024, M = K * K;

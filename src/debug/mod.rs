@@ -107,7 +107,7 @@ fn wait(session: &mut Session) {
                 show(&(text + &session.displays()));
                 // A list of commands that goes on would otherwise never let the user back in.
                 if is_interrupted {
-                    session.script.pending.clear();
+                    session.script.abandon();
                 } else {
                     session.script.stopped(&stop);
                 }

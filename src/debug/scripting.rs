@@ -11,7 +11,7 @@ use super::inspection::modifiers;
 use super::session::Session;
 
 /// A file that reads itself ends at this many lines.
-const MOST_SOURCED: usize = 1_000_000;
+const MOST_SOURCED: usize = 100_000;
 
 #[derive(Default)]
 pub struct Script {
@@ -36,6 +36,13 @@ impl Script {
             _ => self.commands.entry(id).or_default().push(line.to_owned()),
         }
         true
+    }
+
+    /// For a front end that does one command at a time. Says whether anything was waiting.
+    pub fn abandon(&mut self) -> bool {
+        let was_waiting = self.listening.take().is_some() || !self.pending.is_empty();
+        self.pending.clear();
+        was_waiting
     }
 
     pub fn stopped(&mut self, stop: &Stop) {

@@ -183,6 +183,10 @@ impl Adapter {
         if !matches!(stop.reason, Reason::Stepped) {
             self.output("console", text);
         }
+        let displays = self.session.displays();
+        if !displays.is_empty() {
+            self.output("console", &displays);
+        }
         self.references.clear();
         self.event("stopped", body);
     }

@@ -77,7 +77,14 @@ impl Adapter {
         if let Some(command) = expression.strip_prefix("-exec ").or(expression.strip_prefix('`')) {
             self.session.stopped()?;
             self.session.frame = view.frame;
-            return Ok(json!({ "result": self.session.execute(command.trim())?, "variablesReference": 0 }));
+            let result = self.session.execute(command.trim())?;
+            if self.session.script.abandon() {
+                return Err("Lists of commands work only in `softwarp debug`.".into());
+            }
+            if self.session.has_quit || !self.session.is_running && self.session.stop.is_none() {
+                self.event("terminated", json!({}));
+            }
+            return Ok(json!({ "result": result, "variablesReference": 0 }));
         }
         let value = self.session.value(view, expression)?;
         Ok(json!({ "result": value.text, "type": value.type_name, "variablesReference": self.parts(view, &value) }))

@@ -16,7 +16,10 @@ template <class T> void set(cublasLtMatmulDesc_t op, cublasLtMatmulDescAttribute
 
 template <class T> void layers(cudaDataType type, double tolerance) {
   Array<T> a(M * K), b(K * N), c(M * N), d(M * N), bias(M), sums(M), kept(M * N);
-  Array<unsigned char> masks(M * N / 8), workspace(1 << 22);
+  Array<unsigned char> masks(M * N / 8);
+  void *workspace;
+  size_t room = 1 << 22;
+  CHECK(cudaMalloc(&workspace, room));
   for (Array<T> *array : {&a, &b, &c, &bias})
     for (size_t i = 0; i < array->size; i++) array->at[i] = draw();
   static double plain[M * N];
@@ -34,14 +37,14 @@ template <class T> void layers(cudaDataType type, double tolerance) {
     int found;
     float alpha = 0.25f;
     CHECK(cublasLtMatmulDescCreate(&op, CUBLAS_COMPUTE_32F, CUDA_R_32F) || cublasLtMatmulPreferenceCreate(&wish));
-    CHECK(cublasLtMatmulPreferenceSetAttribute(wish, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace.size, 8));
+    CHECK(cublasLtMatmulPreferenceSetAttribute(wish, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &room, 8));
     set(op, CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_T);
     set(op, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
     set(op, CUBLASLT_MATMUL_DESC_BIAS_POINTER, vector);
     set(op, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, auxiliary);
     set(op, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(M));
     CHECK(cublasLtMatmulAlgoGetHeuristic(h, op, la, lb, lc, lc, wish, 1, &choice, &found) || found != 1);
-    RUN(cublasLtMatmul(h, op, &alpha, a, la, b, lb, &beta, c, lc, d, lc, &choice.algo, workspace, workspace.size, 0));
+    RUN(cublasLtMatmul(h, op, &alpha, a, la, b, lb, &beta, c, lc, d, lc, &choice.algo, workspace, room, 0));
     for (int i = 0; i < M * N; i++) judge.near(float(d[i]), want(i), tolerance);
     CHECK(cublasLtMatmulDescDestroy(op) || cublasLtMatmulPreferenceDestroy(wish));
   };
@@ -73,6 +76,7 @@ template <class T> void layers(cudaDataType type, double tolerance) {
   summed(b, N, K);
   judge.verdict("sums of the operands");
   for (cublasLtMatrixLayout_t layout : {la, lb, lc}) CHECK(cublasLtMatrixLayoutDestroy(layout));
+  CHECK(cudaFree(workspace));
 }
 
 // The descriptions lie on the stack.

@@ -1,4 +1,4 @@
-// PTX from before `mad` had a rounding modifier, and memory that may be compressed.
+// PTX from before `mad` had a rounding modifier and subnormal numbers were kept, and memory that may be compressed.
 // flags: -lcuda
 #include <cuda.h>
 
@@ -16,6 +16,9 @@ const char *OLD = R"(
   ld.global.f32 %single, [%where];
   mad.f32 %single, %single, %single, 0fBF800000;
   st.global.f32 [%where], %single;
+  mad.f32 %single, 0f1C800000, %single, 0f00000000;
+  mul.f32 %single, %single, 0f21800000;
+  st.global.f32 [%where+4], %single;
   exit;
 })";
 
@@ -36,14 +39,14 @@ int main() {
   cuMemSetAccess(address, bytes, &access, 1);
 
   // Only a fused product keeps the last bit of the square.
-  float number = 1 + 0x1p-13f;
+  float numbers[] = {1 + 0x1p-13f, 1};
   CUmodule module;
   CUfunction kernel;
   void *arguments[] = {&address};
   SHOW(cuModuleLoadData(&module, OLD));
-  cuModuleGetFunction(&kernel, module, "old"), cuMemcpyHtoD(address, &number, sizeof number);
+  cuModuleGetFunction(&kernel, module, "old"), cuMemcpyHtoD(address, numbers, sizeof numbers);
   cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr);
-  SHOW(cuMemcpyDtoH(&number, address, sizeof number));
-  printf("%a\n", number);
+  SHOW(cuMemcpyDtoH(numbers, address, sizeof numbers));
+  printf("%a %a\n", numbers[0], numbers[1]);
   cuMemUnmap(address, bytes), cuMemRelease(memory), cuMemAddressFree(address, bytes);
 }

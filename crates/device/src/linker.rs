@@ -22,12 +22,19 @@ pub struct Linker {
     /// What the inputs have defined that no other may, and the first name that another has.
     names: HashSet<String>,
     repeated: Option<String>,
+    register_limit: Option<u32>,
 }
 
 impl Linker {
     /// For a device of this compute capability, which is 90 for `sm_90`.
     pub fn new(capability: u32) -> Linker {
-        Linker { capability, modules: Vec::new(), has_text: false, names: HashSet::new(), repeated: None }
+        let (modules, names) = (Vec::new(), HashSet::new());
+        Linker { capability, modules, has_text: false, names, repeated: None, register_limit: None }
+    }
+
+    /// Bounds the registers of a thread in the kernels that are added from now on, unless they have a bound of their own.
+    pub fn with_register_limit(self, register_limit: Option<u32>) -> Linker {
+        Linker { register_limit, ..self }
     }
 
     /// Adds PTX, a fat binary, an object file, a static library, or what [`Linker::image`] has made.
@@ -91,7 +98,7 @@ impl Linker {
         let is_text = matches!(image, Image::Ptx(_));
         let mut modules = Vec::new();
         for part in text.split(SEPARATOR) {
-            let module = Module::parse(part.to_owned())?;
+            let module = Module::parse(self.register_limit.map_or_else(|| part.into(), |most| limited(part, most)))?;
             if is_text {
                 module.verify().and_then(|()| module.verify_target(self.capability))?;
             }
@@ -101,6 +108,23 @@ impl Linker {
         self.modules.extend(modules);
         Ok(())
     }
+}
+
+/// The limit goes into the text, since a linked image is nothing else. Lines keep their numbers.
+fn limited(text: &str, registers: u32) -> String {
+    let (mut result, mut lacks_limit) = (String::new(), false);
+    for line in text.split_inclusive('\n') {
+        let code = line.split("//").next().unwrap_or_default();
+        lacks_limit |= code.split_whitespace().take(2).any(|word| word == ".entry");
+        lacks_limit &= !code.contains(".maxnreg");
+        match code.find(['{', ';']).filter(|_| std::mem::take(&mut lacks_limit)) {
+            Some(end) if code[end..].starts_with('{') => {
+                result += &format!("{} .maxnreg {registers} {}", &line[..end], &line[end..]);
+            }
+            _ => result += line,
+        }
+    }
+    result
 }
 
 /// Whether the system defines this name: a service of the C library, the device runtime or a compiler.

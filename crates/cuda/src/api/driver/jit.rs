@@ -15,6 +15,7 @@ use crate::runtime::runtime;
 use crate::{console, registry};
 
 /// The numbers of `CUjit_option`. The others steer a compiler for a card, and change no result.
+const MAX_REGISTERS: c_int = 0;
 const WALL_TIME: c_int = 2;
 const INFO_LOG: c_int = 3;
 const INFO_LOG_SIZE: c_int = 4;
@@ -30,6 +31,7 @@ pub struct Options {
     errors: Log,
     /// The address of the option's value, which becomes the time.
     wall_time: usize,
+    register_limit: Option<u32>,
 }
 
 #[derive(Default)]
@@ -51,6 +53,7 @@ impl Options {
             // A number is only as wide as an `unsigned int`: some programs leave the rest of the value unset.
             let number = value as c_uint as usize;
             match key {
+                MAX_REGISTERS => options.register_limit = Some(number as u32).filter(|&limit| limit != 0),
                 WALL_TIME => options.wall_time = place,
                 INFO_LOG => options.info.buffer = value,
                 ERROR_LOG => options.errors.buffer = value,
@@ -61,6 +64,10 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    pub fn linker(&self) -> Result<Linker> {
+        Ok(Linker::new(runtime()?.platform.description().compute_capability()).with_register_limit(self.register_limit))
     }
 
     /// Runs a step of a load or a link, and fills in the logs. `input` names what it works on.
@@ -89,7 +96,7 @@ impl Options {
 
     /// The code at `image`, which is all that the program says of it.
     pub fn load_data(&self, image: usize) -> Result<Arc<Library>> {
-        let mut linker = linker()?;
+        let mut linker = self.linker()?;
         require(image != 0)?;
         self.report("the module", || {
             // SAFETY: the program has passed device code, which is copied before the call returns.
@@ -99,7 +106,7 @@ impl Options {
     }
 
     pub fn load_file(&self, path: &Text) -> Result<Arc<Library>> {
-        let (mut linker, bytes) = (linker()?, read(path)?);
+        let (mut linker, bytes) = (self.linker()?, read(path)?);
         self.report(&path.get()?.to_string_lossy(), || linker.add(&bytes).and_then(|()| linker.library()))
     }
 }
@@ -114,10 +121,6 @@ impl Log {
             Out::at_address(self.length).set_if_wanted(text.len());
         }
     }
-}
-
-pub fn linker() -> Result<Linker> {
-    Ok(Linker::new(runtime()?.platform.description().compute_capability()))
 }
 
 pub fn read(path: &Text) -> Result<Vec<u8>> {

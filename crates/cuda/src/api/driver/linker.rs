@@ -32,7 +32,8 @@ driver_api!(
     fn cuLinkCreate(count: c_uint, keys: In<c_int>, values: usize, handle: Out<usize>) -> Result {
         device()?;
         handle.check()?;
-        let link = Link { linker: jit::linker()?, options: Options::new(count, keys, values)?, images: Vec::new() };
+        let options = Options::new(count, keys, values)?;
+        let link = Link { linker: options.linker()?, options, images: Vec::new() };
         handle.set(LINKS.insert(Arc::new(Mutex::new(link))))
     }
 

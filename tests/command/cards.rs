@@ -32,7 +32,7 @@ fn verify_names_the_first_launch_and_buffer_that_differ() {
         .says("a copy to the host after 3 launches differs in `device allocation 3` (8 bytes), from byte 4");
     verify("./app library")
         .exits(1)
-        .says("before wait 1, after 3 launches, differs in `managed allocation 2` (128 bytes), from byte 16");
+        .says("before wait 1, after 4 launches, differs in `managed allocation 2` (128 bytes), from byte 16");
     verify("--tolerance 0.6 ./app library").exits(0);
     verify("./app last-place").exits(1);
     verify("--assume double ./app last-place").exits(0).says("1 value within");

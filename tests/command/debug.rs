@@ -38,6 +38,15 @@ fn sessions(folder: Folder) {
     folder.sh(&format!("NODE_PATH='{}' timeout 600 node dap_client.js", client.display())).prints("done\n");
 }
 
+#[test]
+fn the_history_reaches_back_over_a_library_call() {
+    let folder = Folder::new(common::Compiler::Clang);
+    folder.write("commands", "tbreak scale\nrun library\nwatch values[4]\ncontinue\nbreak put\ncontinue\nrc\nrc\n");
+    let outcome = folder.sh("softwarp debug --flags=-lcublas verified.cu < commands");
+    let (_, after) = outcome.exits(0).stdout.split_once("by a copy, a fill or a library call").unwrap();
+    assert!(after.contains("New value = 5\nscale<<<"), "{}", outcome.stdout);
+}
+
 const MISTAKES: &str = r#"
     > brek fill
     Undefined command: "brek"

@@ -51,25 +51,18 @@ impl Unit {
         let (image, last_layer) = (&self.texture.levels[0], self.texture.layers.saturating_sub(1));
         let mut results = [[0; WARP_SIZE]; 4];
         let mut slices: Lanes<_> = each_lane(|lane| operands[0][lane].min(last_layer) as i32);
-        let offsets = |x: &Lanes<i32>, y: &Lanes<i32>, z: &Lanes<i32>| -> Lanes<i32> {
-            let pitches = [self.texel_bytes as i32, image.row_pitch as i32, image.slice_pitch as i32];
-            each_lane(|lane| {
-                let [x, y, z] = [x[lane], y[lane], z[lane]];
-                let offset = x.wrapping_mul(pitches[0]).wrapping_add(y.wrapping_mul(pitches[1]));
-                if x | y | z < 0 { NONE } else { offset.wrapping_add(z.wrapping_mul(pitches[2])) }
-            })
-        };
+
         if form.integral || !self.sampler.linear {
             let (offsets, border) = if form.integral {
                 let x: Lanes<_> =
                     each_lane(|lane| if operands[1][lane] < image.size[0] { operands[1][lane] as i32 } else { NONE });
-                (offsets(&x, &[0; WARP_SIZE], &slices), [0; 4])
+                (self.offsets(&x, &[0; WARP_SIZE], &slices), [0; 4])
             } else {
                 if form.axes == 3 {
                     slices = self.pairs(&operands[3], 2)?.indexes[0];
                 }
                 let (across, down) = (self.pairs(&operands[1], 0)?, self.pairs(&operands[2], 1)?);
-                (offsets(&across.indexes[0], &down.indexes[0], &slices), self.border)
+                (self.offsets(&across.indexes[0], &down.indexes[0], &slices), self.border)
             };
             for (channel, result) in results.iter_mut().enumerate().take(self.encodings.len()) {
                 *result = self.channel(channel, &offsets, border[channel], &word);
@@ -83,7 +76,7 @@ impl Unit {
         let (across, down) = (self.pairs(&operands[1], 0)?, self.pairs(&operands[2], 1)?);
         let (mut taps, mut weights) = ([[0; WARP_SIZE]; 4], [[0; WARP_SIZE]; 4]);
         for (tap, offsets_of_tap) in taps.iter_mut().enumerate() {
-            *offsets_of_tap = offsets(&across.indexes[tap % 2], &down.indexes[tap / 2], &slices);
+            *offsets_of_tap = self.offsets(&across.indexes[tap % 2], &down.indexes[tap / 2], &slices);
         }
         for lane in 0..WARP_SIZE {
             let pair = |pairs: &Pairs| Pair { indexes: [0; 2], fraction: pairs.fractions[lane] };
@@ -100,6 +93,18 @@ impl Unit {
             *result = blend_lanes(self.encodings[0], &values, &weights)?;
         }
         Some(results)
+    }
+
+    /// Where the texels with these indexes lie in the image.
+    #[inline(always)]
+    fn offsets(&self, x: &Lanes<i32>, y: &Lanes<i32>, z: &Lanes<i32>) -> Lanes<i32> {
+        let image = &self.texture.levels[0];
+        let pitches = [self.texel_bytes as i32, image.row_pitch as i32, image.slice_pitch as i32];
+        each_lane(|lane| {
+            let [x, y, z] = [x[lane], y[lane], z[lane]];
+            let offset = x.wrapping_mul(pitches[0]).wrapping_add(y.wrapping_mul(pitches[1]));
+            if x | y | z < 0 { NONE } else { offset.wrapping_add(z.wrapping_mul(pitches[2])) }
+        })
     }
 
     #[inline(always)]

@@ -173,6 +173,8 @@ impl Flags {
         add(&mut self.device, &["-fno-lto", "-fno-stack-protector"]);
         // nvcc draws no conclusions from types or from null pointers, and kernels rely on that.
         add(&mut self.device, &["-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fcheck-new"]);
+        // Nor from an argument that has no value, as that of a shuffle often has in all lanes but one.
+        add(&mut self.device, &["-Xclang", "-no-enable-noundef-analysis"]);
         if arguments.has("device-debug") {
             add(&mut self.cuda, &["-D__CUDACC_DEBUG__"]);
             add(&mut self.device, &[if arguments.has("dopt") { "-O3" } else { "-O0" }, "-g"]);

@@ -20,6 +20,7 @@ const HIGHEST: u64 = 1 << 48;
 
 pub struct Rules<'a> {
     pub tolerance: f64,
+    pub absolute: f64,
     /// Stands for a signature where there is no kernel to give one.
     pub assumed: String,
     /// Kernels and buffers whose results do not count.
@@ -100,7 +101,7 @@ impl<'a> Comparison<'a> {
             Action::Launch { kernel, .. } => kernel.as_str(),
             Action::Copy { .. } | Action::Wait => self.rules.assumed.as_str(),
         };
-        let tolerance = Tolerance::new(self.rules.tolerance, signature);
+        let tolerance = Tolerance::new(self.rules.tolerance, signature).or_within(self.rules.absolute);
         let written = steps.map(|step| &step.written);
         let inputs = self.cells(steps.map(|step| &step.earlier), written);
         self.suspects.extend(inputs.iter().map(|cell| cell.place));

@@ -15,6 +15,8 @@ const FEWEST_DOUBLES: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Tolerance {
     relative: f64,
+    /// What any two numbers may differ by.
+    absolute: f64,
     names_half: bool,
     names_float: bool,
     names_double: bool,
@@ -41,6 +43,7 @@ impl Tolerance {
             ["float", "double"].map(|name| signature.contains('*') && targets().all(|target| target.ends_with(name)));
         Tolerance {
             relative,
+            absolute: 0.0,
             names_half,
             names_float: names("float"),
             names_double: names("double"),
@@ -49,22 +52,35 @@ impl Tolerance {
         }
     }
 
+    pub fn or_within(self, absolute: f64) -> Tolerance {
+        Tolerance { absolute, ..self }
+    }
+
+    /// For what is rounding noise where the exact result is 0.
+    fn is_negligible(self, values: [Option<f64>; 2]) -> bool {
+        matches!(values, [Some(card), Some(ours)] if (card - ours).abs() < self.absolute)
+    }
+
     pub fn accepts_word(self, [card, ours]: [u32; 2], neighbours: &Neighbours) -> bool {
         let is_near = |shift: u32| ((card >> shift) as u16).abs_diff((ours >> shift) as u16) <= HALF_DISTANCE;
         let scale =
             || *neighbours.float.get_or_init(|| median(neighbours.bytes, |bits| float(u32::from_ne_bytes(bits))));
         let floats = [card, ours].map(f32::from_bits);
         let are_usual = floats.iter().all(|value| !value.is_subnormal());
-        self.relative > 0.0
-            && (self.names_half && is_near(0) && is_near(16)
-                || self.only_floats && are_usual && are_alike(floats.map(f64::from), self.relative)
-                || are_close([card, ours].map(float), self.relative, scale))
+        self.is_negligible([card, ours].map(float))
+            || self.relative > 0.0
+                && (self.names_half && is_near(0) && is_near(16)
+                    || self.only_floats && are_usual && are_alike(floats.map(f64::from), self.relative)
+                    || are_close([card, ours].map(float), self.relative, scale))
     }
 
     pub fn accepts_double(self, values: [u64; 2], neighbours: &Neighbours) -> bool {
         // A counter that lies before a float is not the low half of a double.
         let [card, ours] = values.map(|bits| (bits as i32).unsigned_abs() < SMALL_INTEGER);
         let are_doubles = if self.names_float { false } else { self.names_double || neighbours.are_doubles() };
+        if are_doubles && self.is_negligible(values.map(double)) {
+            return true;
+        }
         if self.relative == 0.0 || !self.names_double && (self.names_float || card && ours && !are_doubles) {
             return false;
         }

@@ -38,6 +38,9 @@ pub struct Verify {
     /// How far floats may differ, as a part of their size; 0 asks for the same bits
     #[arg(long, value_name = "PART", default_value = "1e-4", value_parser = part)]
     tolerance: f64,
+    /// What floats and doubles of any size may differ by as well
+    #[arg(long, value_name = "NUMBER", default_value = "0", value_parser = part)]
+    absolute: f64,
     /// The type of what libraries write [default: guessed from the bits]
     #[arg(long, value_name = "TYPE", value_parser = ["half", "float", "double"])]
     assume: Option<String>,
@@ -153,8 +156,13 @@ impl Verify {
     /// The first difference of any process, and notes on what the recordings lack.
     fn compare(&self, folder: &Path, card: &RealCard, tally: &mut Tally) -> Result<(Option<String>, Vec<String>)> {
         let assumed = self.assume.as_ref().map(|name| format!("{name}*")).unwrap_or_default();
-        let rules =
-            Rules { tolerance: self.tolerance, assumed, ignored: &self.ignore, results_only: self.results_only };
+        let rules = Rules {
+            tolerance: self.tolerance,
+            absolute: self.absolute,
+            assumed,
+            ignored: &self.ignore,
+            results_only: self.results_only,
+        };
         let paths = (0..).map(|process: u32| SIDES.map(|side| folder.join(format!("{process}.{side}"))));
         let processes: Vec<[PathBuf; 2]> = paths.take_while(|paths| paths.iter().any(|path| path.exists())).collect();
         let mut notes = Vec::new();
@@ -180,7 +188,8 @@ impl Verify {
     }
 
     fn notes(&self, tally: &Tally, outputs: &[Vec<u8>]) -> Vec<String> {
-        let within = format!("within the tolerance of {:e}", self.tolerance);
+        let or = if self.absolute > 0.0 { format!(", or {:e} apart", self.absolute) } else { String::new() };
+        let within = format!("within the tolerance of {:e}{or}", self.tolerance);
         let counts = [
             (tally.near_values, "value", "values", within.as_str()),
             (tally.other_addresses, "address", "addresses", "outside all buffers, taken to be the same"),

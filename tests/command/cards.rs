@@ -19,6 +19,8 @@ fn verify_names_the_first_launch_and_buffer_that_differ() {
                   card:     0x3f8147ae (1.01)\n  softwarp: 0x3f800000 (1.0)\n  32 words of 4 bytes in all";
     verify("./app float").exits(1).says(floats);
     verify("--tolerance 0.02 ./app float").exits(0).says("32 values within the tolerance of 2e-2");
+    verify("--absolute 0.105 ./app float").exits(1).says("from byte 40");
+    verify("--absolute 0.5 ./app float").exits(0).says("or 5e-1 apart");
     verify("--ignore scale ./app float").exits(0).says("1 launch ignored");
     verify("--largest 100 ./app float").exits(0).says("`managed allocation 2` is above --largest");
     verify("--launches 1 ./app float").exits(0).says("only the first 1 were compared");

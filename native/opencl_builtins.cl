@@ -4,7 +4,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-// Weak, since programs can be linked together.
+// Weak, since programs can be linked together, and OpenCL C 1.1 has no `static`.
 #define __SW_FUNCTION __attribute__((__overloadable__, __weak__))
 #define __SW_WIDTHS(__define, ...) \
   __define(2, __VA_ARGS__) __define(3, __VA_ARGS__) __define(4, __VA_ARGS__) __define(8, __VA_ARGS__) __define(16, __VA_ARGS__)
@@ -24,11 +24,11 @@
 double __nv_erf(double), __nv_erfc(double), __nv_exp10(double), __nv_sinpi(double), __nv_cospi(double);
 double __nv_lgamma(double), __nv_floor(double), __nv_pow(double, double);
 
-static double __sw_tanpi(double __x) { return __nv_sinpi(__x) / __nv_cospi(__x); }
+__SW_FUNCTION double __sw_tanpi(double __x) { return __nv_sinpi(__x) / __nv_cospi(__x); }
 
-static double __sw_pown(double __x, int __n) { return __nv_pow(__x, __n); }
+__SW_FUNCTION double __sw_pown(double __x, int __n) { return __nv_pow(__x, __n); }
 
-static double __sw_rootn(double __x, int __n) {
+__SW_FUNCTION double __sw_rootn(double __x, int __n) {
   if (__n == 0 || (__x < 0 && __n % 2 == 0)) return __builtin_nan("");
   double __size = __builtin_fabs(__x), __root = __nv_pow(__size, 1 / (double)__n);
   // A step of Newton's method makes up for the rounded exponent.
@@ -37,7 +37,7 @@ static double __sw_rootn(double __x, int __n) {
   return __n % 2 ? __builtin_copysign(__root, __x) : __root;
 }
 
-static double __sw_frexp(double __x, __private int *__exponent) {
+__SW_FUNCTION double __sw_frexp(double __x, __private int *__exponent) {
   *__exponent = 0;
   if (__x == 0 || !__builtin_isfinite(__x)) return __x;
   int __scale = __builtin_isnormal(__x) ? 0 : 54;
@@ -46,7 +46,7 @@ static double __sw_frexp(double __x, __private int *__exponent) {
   return __builtin_astype((__bits & ~(2047L << 52)) | 1022L << 52, double);
 }
 
-static double __sw_lgamma_r(double __x, __private int *__sign) {
+__SW_FUNCTION double __sw_lgamma_r(double __x, __private int *__sign) {
   double __below = __nv_floor(__x);
   int __is_pole = __x <= 0 && __x == __below;
   *__sign = __is_pole ? 0 : __x < 0 && __nv_floor(__below / 2) * 2 != __below ? -1 : 1;
@@ -109,3 +109,37 @@ typedef half __attribute__((__may_alias__)) __sw_half;
 #define __SW_STORES(__space, __unused) __SW_WIDTHS(__SW_STORE, __space)
 
 __SW_SPACES(__SW_STORES, 0)
+
+// PoCL's `printf` knows five conversions without flags, and prints each letter by itself, so threads' lines mix.
+// PoCL turns `__cl_va_arg` into a read of the next argument as 8 bytes. CUDA's `vprintf` wants them packed.
+#if __OPENCL_C_VERSION__ >= 120
+#undef printf
+void __cl_va_arg(__private char *, __private char *, int);
+int vprintf(__constant char *, __private char *);
+// This is `va_start`, which OpenCL C cannot call. Without it, LLVM would inline `printf` before PoCL has seen it.
+void __sw_start(__private void *) __asm("llvm.va_start.p0");
+
+__attribute__((__weak__, __noinline__)) int printf(__constant const char *__format, ...) {
+  long __rest;
+  __sw_start(&__rest);
+  unsigned __packed[64] __attribute__((__aligned__(8)));
+  unsigned __next[2] __attribute__((__aligned__(8)));
+  int __used = 0, __is_inside = 0, __is_wide = 0;
+  for (__constant const char *__at = __format; *__at && __used < 63; __at++) {
+    char __letter = *__at | 32;
+    if (*__at == '%') {
+      __is_inside = !__is_inside, __is_wide = 0;
+    } else if (__is_inside && (__letter == 'l' || __letter == 'z')) {
+      __is_wide = 1;
+    } else if (__is_inside && (*__at == '*' || (__letter >= 'a' && __letter <= 'z' && __letter != 'h'))) {
+      __is_wide |= __letter == 'a' || (__letter >= 'e' && __letter <= 'g') || __letter == 'p' || __letter == 's';
+      __cl_va_arg(0, (__private char *)__next, 2);
+      __used += __used & __is_wide;
+      __packed[__used++] = __next[0];
+      if (__is_wide) __packed[__used++] = __next[1];
+      __is_inside = *__at == '*';
+    }
+  }
+  return vprintf((__constant char *)__format, (__private char *)__packed) < 0 ? -1 : 0;
+}
+#endif

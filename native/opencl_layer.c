@@ -30,8 +30,8 @@ extern const char builtins[] __attribute__((visibility("hidden")));
 
 // Compiling them takes time, so a program gets them only if it may use one.
 static int may_use_builtins(const char *text) {
-    static const char *const signs[] = {"erf",   "exp10", "sinpi",    "cospi",       "tanpi",  "pown",
-                                        "rootn", "frexp", "lgamma_r", "cl_khr_fp16", "include"};
+    static const char *const signs[] = {"erf",   "exp10", "sinpi",    "cospi",  "tanpi",       "pown",
+                                        "rootn", "frexp", "lgamma_r", "printf", "cl_khr_fp16", "include"};
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
         for (const char *found = text; (found = strstr(found, signs[i])); found++)
             if (found == text || !isalpha((unsigned char)found[-1])) return 1;

@@ -46,5 +46,5 @@ fn pyopencl_runs_and_is_checked() {
 #[ignore = "a large download: run scripts/test-opencl"]
 fn the_gaps_of_pocl_are_mended() {
     let checked = Folder::new(Compiler::Clang).sh("softwarp check python3 opencl_mended.py");
-    checked.prints("printed 7\nprinted 7\nok\n").says("no findings");
+    checked.prints("7% -2.50 1099511627776 float\n7% -2.50 1099511627776 double\nok\n").says("no findings");
 }

@@ -171,6 +171,8 @@ impl Flags {
         // The host pass sees the same code and gives the same warnings.
         add(&mut self.device, &["-w", "-O3", "-g0", "-fno-fast-math", "-fno-math-errno"]);
         add(&mut self.device, &["-fno-lto", "-fno-stack-protector"]);
+        // These make vectors of 16 bytes at any address, which clang 19 then loads as if they were aligned.
+        add(&mut self.device, &["-fno-slp-vectorize", "-fno-vectorize"]);
         // nvcc draws no conclusions from types or from null pointers, and kernels rely on that.
         add(&mut self.device, &["-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fcheck-new"]);
         // Nor from an argument that has no value, as that of a shuffle often has in all lanes but one.

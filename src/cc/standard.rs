@@ -1,6 +1,7 @@
 //! Raising the C++ standard for Thrust, CUB and libcu++.
 //!
 //! Builds from before CUDA 13 often say `-std=c++11` or `-std=c++14`, which its version of these libraries refuses.
+//! Our cooperative groups refuse the first too.
 
 use std::path::Path;
 
@@ -25,7 +26,7 @@ pub fn raise_for_cccl(arguments: &mut Arguments) {
     for source in arguments.inputs().into_iter().filter(|input| arguments.language(input).is_some()) {
         survey.read(Path::new(source), &folders);
     }
-    if survey.foreign.iter().any(|header| is_cccl(header)) {
+    if survey.foreign.iter().any(|header| is_cccl(header) || header.starts_with("cooperative_groups")) {
         arguments.remove(&["std"]);
         arguments.push("std", "c++17");
     }

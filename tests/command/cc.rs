@@ -84,6 +84,8 @@ fn an_old_standard_is_raised_for_thrust(folder: Folder) {
     folder.sh("softwarp cc -std=c++11 -E main.cu | tail -9").shows("201703L");
     folder.write("own/thrust/sort.h", "");
     folder.sh("softwarp cc -std=c++11 -Iown -E main.cu | tail -9").shows("201103L");
+    folder.write("groups.cu", "#include <cooperative_groups.h>");
+    folder.sh("softwarp cc -std=c++11 -ptx groups.cu").exits(0);
 }
 
 fn dependency_rules(folder: Folder) {

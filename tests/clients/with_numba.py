@@ -29,7 +29,7 @@ def reverse(values, histogram):
         print("first", int(value))
 
 
-@cuda.jit(max_registers=16)
+@cuda.jit(max_registers=12)
 def rotate(values):
     grid = cuda.cg.this_grid()
     for _ in range(3):
@@ -43,7 +43,7 @@ def test_grid_barrier() -> None:
     values = cuda.to_device(np.arange(5 * THREADS))
     rotate[5, THREADS](values)
     assert (values.copy_to_host() == np.roll(np.arange(5 * THREADS), -3 * THREADS)).all()
-    assert list(rotate.get_regs_per_thread().values()) == [16]
+    assert list(rotate.get_regs_per_thread().values()) == [12]
 
 
 def test_reverse() -> None:

@@ -4,23 +4,29 @@
 
 constexpr int EACH = 19, THREADS = 8;
 
-__global__ void reverse(signed char *data, int rounds) {
+__global__ void scatter(const signed char *keys, signed char *data, int rounds) {
   __shared__ signed char exchange[EACH * THREADS];
+  for (int i = threadIdx.x; i < EACH * THREADS; i += THREADS) exchange[i] = 0;
+  __syncthreads();
   signed char own[EACH];
-  for (int i = 0; i < EACH; i++) own[i] = data[threadIdx.x * EACH + i];
+#pragma unroll
+  for (int i = 0; i < EACH; i++) own[i] = keys[i + threadIdx.x];
   for (int round = 0; round < rounds; round++) {
-    for (int i = 0; i < EACH; i++) exchange[EACH * THREADS - 1 - (own[i] & 255)] = own[i];
+#pragma unroll
+    for (int i = 0; i < EACH; i++) exchange[own[i] & 255] = own[i];
     __syncthreads();
+#pragma unroll
     for (int i = 0; i < EACH; i++) own[i] = exchange[threadIdx.x * EACH + i];
     __syncthreads();
   }
+#pragma unroll
   for (int i = 0; i < EACH; i++) data[threadIdx.x * EACH + i] = own[i] ^ 128;
 }
 
 int main() {
   signed char *data = zeroed<signed char>(EACH * THREADS);
   for (int i = 0; i < EACH * THREADS; i++) data[i] = i;
-  reverse<<<1, THREADS>>>(data, 2);
+  scatter<<<1, THREADS>>>(data, data, 2);
   finish();
   printf("%d %d %d\n", data[0], data[EACH], data[EACH * THREADS - 1]);
 }

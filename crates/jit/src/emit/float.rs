@@ -60,6 +60,16 @@ fn ordered_double(t: &Text, op: FloatOp, arguments: &[Value], piece: usize) -> O
     Some(t.cast("bitcast", result, ty))
 }
 
+/// On aarch64, LLVM 19 takes vectors of 64-bit integers to f32 by way of f64. That does no harm once the bits that an f64
+/// cannot hold are folded into the last one that it can.
+fn fit_for_double(t: &Text, a: Value, signed: bool) -> Value {
+    const EXACT: u64 = 1 << 53;
+    const LOST: u64 = (1 << 11) - 1;
+    let folded = t.with("and", t.binary("or", a, t.with("add", t.with("and", a, LOST), LOST)), !LOST);
+    let (distance, span) = if signed { (t.with("add", a, EXACT), 2 * EXACT) } else { (a, EXACT) };
+    t.select(t.compare("ult", distance, a.ty.constant(span)), a, folded)
+}
+
 #[derive(Clone, Copy)]
 struct Writer<'a> {
     t: &'a Text,
@@ -160,6 +170,9 @@ impl Math for Writer<'_> {
 
     fn convert<A: Cast<B>, B: Lane>(self, a: Value) -> Value {
         let to = self.ty::<B>();
+        let rounds_twice =
+            cfg!(target_arch = "aarch64") && matches!((A::KIND, B::KIND), (Kind::I64 | Kind::U64, Kind::F32));
+        let a = if rounds_twice { fit_for_double(self.t, a, is_signed(A::KIND)) } else { a };
         let name = match (is_float(A::KIND), is_float(B::KIND)) {
             (false, false) => return self.t.resize(a, to, is_signed(A::KIND)),
             (false, true) if is_signed(A::KIND) => "sitofp",

@@ -29,6 +29,9 @@ const CORE_VARIANTS: &[(&str, &str)] = &[("plain", ""), ("debug", "-G"), ("rdc",
 /// Set to anything, it runs every build on every engine and vector width, which takes several times as long.
 const EVERYTHING: &str = "SOFTWARP_TEST_EVERYTHING";
 
+/// Set to anything, it says that the command runs under an emulator.
+const EMULATED: &str = "SOFTWARP_TEST_EMULATED";
+
 /// The widest first.
 static VECTORS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let report = String::from_utf8(softwarp().arg("doctor").output().unwrap().stdout).unwrap();
@@ -94,8 +97,9 @@ impl Case {
         let on = |engine, each_width: bool| {
             VECTORS.iter().take(if each_width { usize::MAX } else { 1 }).map(move |name| (engine, name.as_str()))
         };
-        // Unoptimised, a library's kernels take minutes to compile, so only the hot ones are.
-        let is_huge = self.flags == "-G" && ["<thrust/", "<cub/"].iter().any(|name| self.program.text.contains(name));
+        // Unoptimised or emulated, a library's kernels take minutes to compile, so only the hot ones are.
+        let is_slow = self.flags == "-G" || env::var_os(EMULATED).is_some();
+        let is_huge = is_slow && ["<thrust/", "<cub/"].iter().any(|name| self.program.text.contains(name));
         let compiling = if is_huge && !everything { "auto" } else { "jit" };
         on("interp", everything || self.flags.is_empty()).chain(on(compiling, everything)).collect()
     }

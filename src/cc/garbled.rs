@@ -5,10 +5,11 @@ use std::fs;
 use softwarp_fuzz as fuzz;
 
 use super::architecture::Architecture;
-use super::clang_flags::Flags;
-use super::refusals::Refusals;
+use super::clang::flags::Flags;
+use super::clang::refusals::Refusals;
+use super::clang::{clusters, device_launch, managed, statics, tokens};
 use super::survey::Survey;
-use super::{Arguments, clusters, depfile, device_launch, managed, modules, split_words, statics, tokens};
+use super::{Arguments, depfile, modules, split_words};
 
 #[test]
 fn command_lines_and_option_files() {

@@ -4,31 +4,20 @@
 
 mod architecture;
 mod arguments;
-mod chevrons;
 mod clang;
-mod clang_flags;
-mod clusters;
-mod constructors;
 pub mod depfile;
-mod device_launch;
-mod device_link;
-mod dialect;
 pub mod encoding;
 #[cfg(test)]
 mod garbled;
 pub mod gcc;
 mod hip;
 mod host;
-mod managed;
 mod modules;
 mod nvcc;
 mod nvrtc;
 mod options;
-mod refusals;
 mod standard;
-mod statics;
 mod survey;
-mod tokens;
 mod verbose;
 
 use std::os::unix::process::ExitStatusExt;

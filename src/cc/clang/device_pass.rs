@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::refusals::{Refusals, drop_references};
 use super::{Build, Pass, Source, UNOPTIMISED_IR};
-use crate::cc::refusals::{Refusals, drop_references};
-use crate::cc::{clusters, device_launch, statics};
+use super::{clusters, device_launch, statics};
 use crate::failure::{Context, Failure, Result, usage};
 
 const MEND: &str = "mend clang's output";

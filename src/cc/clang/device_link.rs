@@ -45,7 +45,7 @@ pub fn unlinked_units(files: &[PathBuf]) -> Result<Vec<String>> {
 
 pub fn source(units: &[String]) -> String {
     let list: String = units.iter().map(|unit| format!(" UNIT({unit})")).collect();
-    format!("#define UNITS{list}\n{}", include_str!("../../native/device_link.c"))
+    format!("#define UNITS{list}\n{}", include_str!("../../../native/device_link.c"))
 }
 
 impl Units {

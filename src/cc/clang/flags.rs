@@ -1,8 +1,8 @@
 //! What nvcc's options mean to clang. An option that is not here fails by name.
 
-use super::architecture::Architecture;
-use super::arguments::{Argument, Arguments, split_list, split_words};
-use super::host;
+use crate::cc::architecture::Architecture;
+use crate::cc::arguments::{Argument, Arguments, split_list, split_words};
+use crate::cc::host;
 use crate::failure::{Result, usage};
 
 /// Read where they matter: by the driver, or at the end of [`Flags::translate`].

@@ -3,17 +3,28 @@
 //! clang would want NVIDIA's tools to pack the device code. So each CUDA source is compiled twice by hand: to PTX, and
 //! then for the host with that PTX embedded as it is.
 
+mod chevrons;
+pub(super) mod clusters;
+mod constructors;
+pub(super) mod device_launch;
+mod device_link;
 mod device_pass;
+mod dialect;
+pub(super) mod flags;
+pub(super) mod managed;
+pub(super) mod refusals;
+pub(super) mod statics;
+pub(super) mod tokens;
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use self::flags::Flags;
 use super::architecture::Architecture;
 use super::arguments::{Arguments, Language, Phase};
-use super::clang_flags::Flags;
-use super::{Driver, constructors, depfile, device_link, managed, runtime_libraries, standard, verbose};
+use super::{Driver, depfile, runtime_libraries, standard, verbose};
 use crate::bundle::HEADERS;
 use crate::cache::hash;
 use crate::compiler::{Kind, find_cccl};
@@ -48,7 +59,7 @@ struct Build<'a> {
 struct Source<'a> {
     path: &'a str,
     language: Language,
-    /// Each pass then reads its own preprocessed text, as [`super::refusals`] has left it.
+    /// Each pass then reads its own preprocessed text, as [`refusals`] has left it.
     is_rewritten: bool,
 }
 

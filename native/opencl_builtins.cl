@@ -1,6 +1,9 @@
 
 // Built-in functions that PoCL 7.1's CUDA device lacks, crashes on or gets wrong. opencl_layer.c appends this to a
 // program, whose definitions win over PoCL's library. The program's macros are in force, so every name is a reserved one.
+// A header that is embedded with clCompileProgram gets them too.
+#ifndef __SW_BUILTINS
+#define __SW_BUILTINS
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
@@ -142,4 +145,5 @@ __attribute__((__weak__, __noinline__)) int printf(__constant const char *__form
   }
   return vprintf((__constant char *)__format, (__private char *)__packed) < 0 ? -1 : 0;
 }
+#endif
 #endif

@@ -1,8 +1,8 @@
 //! Keeps OpenACC and OpenMP regions off the host, where libgomp runs them without a word if anything is amiss.
 
-use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use softwarp_protocol::Record;
 
@@ -15,6 +15,8 @@ use crate::toolkit::Variables;
 /// process, but for one case that [`confirm`] covers: OpenMP with no device at all.
 const DEMANDS: [(&str, &str); 2] = [("ACC_DEVICE_TYPE", "nvidia"), ("OMP_TARGET_OFFLOAD", "MANDATORY")];
 
+/// As libgomp names it, among the targets that it was built for.
+const TARGET: &str = "nvptx";
 const PLUGIN: &str = "libgomp-plugin-nvptx.so.1";
 
 pub fn variables() -> Variables {
@@ -43,9 +45,19 @@ pub fn confirm(binary: &Binary, records: &Path) -> Result<()> {
     ))
 }
 
-/// Whether the loader would find libgomp's plugin.
+/// Whether the program's libgomp was built to look for the plugin, and would find it.
 fn has_plugin(binary: &Binary) -> bool {
-    let listing = Command::new("/sbin/ldconfig").arg("-p").output();
-    binary.folders.iter().chain(&folders_in("LD_LIBRARY_PATH")).any(|folder| folder.join(PLUGIN).is_file())
-        || listing.is_ok_and(|listing| String::from_utf8_lossy(&listing.stdout).contains(PLUGIN))
+    let loaded = listed(Command::new("ldd").arg(&binary.path), "libgomp.so.1").and_then(|path| fs::read(path).ok());
+    let offloads = loaded.is_some_and(|bytes| bytes.windows(TARGET.len()).any(|window| window == TARGET.as_bytes()));
+    let folders = binary.folders.iter().cloned().chain(folders_in("LD_LIBRARY_PATH"));
+    let plugin = folders.map(|folder| folder.join(PLUGIN)).find(|path| path.is_file());
+    let plugin = plugin.or_else(|| listed(Command::new("/sbin/ldconfig").arg("-p"), PLUGIN));
+    offloads && plugin.is_some_and(|path| Binary::read(&path).is_some())
+}
+
+/// The library's path in a command's lines of `NAME ... => PATH`.
+fn listed(command: &mut Command, name: &str) -> Option<PathBuf> {
+    let listing = String::from_utf8(command.output().ok()?.stdout).ok()?;
+    let line = listing.lines().find(|line| line.split_whitespace().next() == Some(name))?;
+    Some(line.split_once(" => ")?.1.split(" (0x").next()?.into())
 }

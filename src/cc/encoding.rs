@@ -7,6 +7,7 @@ use std::path::{self, Path};
 use softwarp_protocol::text;
 
 use super::gcc::is_source;
+use super::hip::HIPCC;
 use crate::cache::Cache;
 use crate::failure::{Context, Result};
 
@@ -24,8 +25,8 @@ pub fn adapt(words: &[String], cache: &Cache) -> Result<Vec<String>> {
         folders.push(format!("-I{}", folder.display()));
         *word = entry.join(name).display().to_string();
     }
-    // After the first word, which `run` takes for its target.
-    let place = usize::from(adapted.first().is_some_and(|first| !first.starts_with('-')));
+    // After the first word, if that is `run`'s target or says which compiler was called.
+    let place = usize::from(adapted.first().is_some_and(|first| !first.starts_with('-') || first == HIPCC));
     adapted.splice(place..place, folders);
     Ok(adapted)
 }

@@ -1,6 +1,5 @@
 //! HIP sources, which are CUDA to the compiler, given our headers; and hipcc's options, which are clang's.
 
-use std::fs;
 use std::path::Path;
 
 use super::Driver;
@@ -9,7 +8,7 @@ use crate::failure::{Context, Result};
 use crate::scratch::Scratch;
 
 /// The first argument of `softwarp cc` when a build has called `hipcc`.
-const HIPCC: &str = "--hipcc";
+pub const HIPCC: &str = "--hipcc";
 
 /// How the options start that steer only AMD's tools. The chosen device decides the architecture here.
 const FOR_AMD: &str = "--offload-arch= --amdgpu-target= --cuda-gpu-arch= --hip- --rocm- -fgpu- -fno-gpu- -fhip- -fno-hip- \
@@ -121,6 +120,8 @@ fn is_for_the_host(input: &str) -> bool {
 
 /// Most HIP programs are in `.cpp` files, and some keep the `.cu` that they had.
 fn includes_hip(input: &str, arguments: &Arguments) -> bool {
-    let has_header = |text: Vec<u8>| String::from_utf8_lossy(&text).contains("hip/hip_runtime.h");
-    is_cxx_or_cuda(input) && matches!(arguments.last("x"), None | Some("cu")) && fs::read(input).is_ok_and(has_header)
+    let has_header = |text: String| text.contains("hip/hip_runtime.h");
+    is_cxx_or_cuda(input)
+        && matches!(arguments.last("x"), None | Some("cu"))
+        && softwarp_protocol::text::read_source(input).is_some_and(has_header)
 }

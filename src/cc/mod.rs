@@ -80,7 +80,7 @@ impl<'a> Driver<'a> {
             arguments.push("generate-line-info", "");
         }
         if self.compiler.kind == Kind::Clang || self.version.major >= 13 {
-            standard::raise_for_cccl(&mut arguments);
+            standard::raise_for_cccl(&mut arguments, self.compiler.kind);
         }
         // nvcc would start the program with NVIDIA's runtime first on its search path.
         let mut program = Command::new(Path::new(".").join(arguments.output("a.out")));

@@ -1,6 +1,5 @@
 //! The order in which Fortran sources can be compiled: a module before its users.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::survey::{is_fortran, words};
@@ -28,8 +27,9 @@ pub fn in_order(sources: Vec<PathBuf>) -> Vec<PathBuf> {
 impl Modules {
     fn of(source: &Path) -> Modules {
         let mut modules = Modules::default();
-        let bytes = is_fortran(source).then(|| fs::read(source).ok()).flatten().unwrap_or_default();
-        for line in String::from_utf8_lossy(&bytes).to_ascii_lowercase().lines() {
+        let text =
+            is_fortran(source).then(|| softwarp_protocol::text::read_source(source)).flatten().unwrap_or_default();
+        for line in text.to_ascii_lowercase().lines() {
             match words(line.split('!').next().unwrap_or_default())[..] {
                 ["module", name] => modules.defined.push(name.into()),
                 ["use", "non_intrinsic", name, ..] | ["use" | "submodule", name, ..] => modules.used.push(name.into()),

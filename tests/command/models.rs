@@ -74,6 +74,8 @@ fn regions_never_run_on_the_host_in_silence() {
     folder.sh("OMP_TARGET_OFFLOAD=disabled softwarp run openmp.c").exits(125).says("none ran on softwarp");
     folder.write("small.c", "int main(int count, char **words) {\n#pragma omp target if (count > 9)\n;\n}\n");
     folder.sh("softwarp run small.c").exits(0).says("reached none that asks for a device");
+    folder.write("broken/libgomp-plugin-nvptx.so.1", "");
+    folder.sh("LD_LIBRARY_PATH=$PWD/broken softwarp run small.c").exits(125).says("ran on the host");
 }
 
 #[test]

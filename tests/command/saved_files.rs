@@ -65,6 +65,7 @@ fn sources_in_utf_16(folder: Folder) {
 
     folder.write("status.c", in_utf16("int main(void) { return 3; }", u16::to_be_bytes));
     folder.sh("softwarp cc -c status.c && cc status.o && ./a.out").exits(3);
+    folder.sh("softwarp run hipcc --emit-static-lib status.c -o status.a && cc status.a -o other && ./other").exits(3);
 }
 
 #[test]

@@ -49,8 +49,6 @@ pub enum Problem {
         user: u32,
         owner: u32,
     },
-    /// A kernel writes memory that is mapped or registered for reading only.
-    ReadOnly,
     /// [`Object::freed`] has the place of the free.
     UseAfterFree,
     /// An access to the shared memory of another block of the cluster is not ordered before that block's exit.
@@ -247,7 +245,7 @@ pub struct Object {
 impl Problem {
     pub fn kind(&self) -> Kind {
         match self {
-            Problem::OutOfBounds | Problem::WrongDevice { .. } | Problem::ReadOnly => Kind::OutOfBounds,
+            Problem::OutOfBounds | Problem::WrongDevice { .. } => Kind::OutOfBounds,
             Problem::UseAfterFree | Problem::ExitedBlock | Problem::OutsideStreamOrder | Problem::DoubleFree => {
                 Kind::UseAfterFree
             }

@@ -24,7 +24,6 @@ pub fn title(entry: &Entry) -> String {
         Problem::WrongDevice { user, owner } => {
             format!("{access} on device {user} uses memory of device {owner}, without access to it")
         }
-        Problem::ReadOnly => format!("{access}{by} goes to memory that the device may only read"),
         Problem::UseAfterFree => format!("{access}{by} uses {memory} that was freed"),
         Problem::OutsideStreamOrder => format!("{access}{by} is not ordered within the life of its allocation"),
         Problem::Misaligned { alignment } => format!("{access} is not aligned to {alignment} bytes"),
@@ -154,7 +153,6 @@ pub fn cure(entry: &Entry) -> &'static str {
             "call cudaSetDevice before the allocation and the launch, copy the data, or grant access: with \
              cudaDeviceEnablePeerAccess, or for a pool with cudaMemPoolSetAccess"
         }
-        Problem::ReadOnly => "grant writing with cuMemSetAccess, or register the memory without the read-only flag",
         Problem::UseAfterFree => "free the memory after its last use, and update every copy of the pointer",
         Problem::OutsideStreamOrder => {
             "order this use after cudaMallocAsync and before cudaFreeAsync, with one stream or with events"

@@ -1,7 +1,7 @@
 // A kernel may read a mapping that is for reading only, and fails when it writes there.
 // flags: -lcuda
 // stderr: is for reading only
-// findings: out-of-bounds
+// findings: api
 #include "report.h"
 
 __global__ void copy(const int *from, int *to) { *to = *from + 1; }

@@ -54,7 +54,8 @@ impl Visit<'_> {
         }
         let (device, read_only) = (self.block.running.actor.work.device, self.block.checker.read_only.get());
         if self.site.kind != AccessKind::Read && read_only.is_some_and(|is| is(device, allocation.region.address)) {
-            self.refuse(Key::ReadOnly(origin), Problem::ReadOnly, inside, target);
+            let reason = "it writes memory that is mapped or registered for reading only".to_owned();
+            self.refuse(Key::ReadOnly(origin), Problem::KernelFault { reason }, inside, target);
             return inside;
         }
         let is_in_order = allocation.spans(&self.block.running.actor.work);

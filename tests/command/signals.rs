@@ -98,10 +98,10 @@ fn a_build_that_is_killed_leaves_no_folder_and_no_lock() {
     folder.write_script("slow/clang++", &format!("{stall}; exec '{real}' \"$@\""));
     folder.write("status.c", "int main(void) { return 3; }");
     let start = format!("{IN_TMP} export CUDACXX=slow/clang++;");
-    // To the whole group, as a terminal and `timeout` send them.
+    // To the whole group, as a terminal and `timeout` send them. Tests that run in the background inherit an ignored SIGINT.
     for signal in [Signal::INT, Signal::KILL] {
         let (mut child, compiler) =
-            spin(&folder, &format!("{start} exec setsid \"$SOFTWARP\" check status.c 3>&1"), None);
+            spin(&folder, &format!("{start} exec env --default-signal setsid \"$SOFTWARP\" check status.c 3>&1"), None);
         kill_process_group(Pid::from_child(&child), signal).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
         assert_ends(&compiler);
